@@ -53,7 +53,7 @@ class OutlinedScan:
         for image in stack.slices:
             assert image.frame.placement
             plane = Geometry([image.frame.placement], image.instance.shape).grid
-            cut = np.stack([_cut(mask, plane) for _, mask in lesions], axis=-1)
+            cut = _cut([mask for _, mask in lesions], plane)
             if cut.any():
                 if image.instance not in headers:
                     headers[image.instance] = as_source(prepare(image.instance.dataset()))
@@ -66,6 +66,8 @@ class OutlinedScan:
         self._lesions = [lesion for lesion, _ in compress(lesions, is_cut)]
         self._voxels = np.array([cut[..., is_cut] for cut in cuts])
         """Slices, rows, columns, lesions."""
+        self._masks = [mask for _, mask in compress(lesions, is_cut)]
+        self._grid, self._is_respaced = stack.grid, bool(stack.geometry and not stack.geometry.is_even)
         self.between_slices = [lesion for lesion, _ in lesions if lesion not in self._lesions]
 
     def datasets(self) -> list[Dataset]:
@@ -75,21 +77,28 @@ class OutlinedScan:
         return [segmentation, self._structure_set(), self._measurements(segmentation)]
 
     def _segmentation(self) -> hd.seg.Segmentation:
-        first, plane = self._files[0], self._planes[0]
-        sources = self._files
+        """On the even grid of a respaced scan: its acquired slices would give another volume."""
+        grid, planes, voxels = self._grid, self._planes, self._voxels
+        if self._is_respaced:
+            slices, *_ = grid.box_around(np.concatenate([mask.grid.corners_lps() for mask in self._masks]))
+            whole = [slice(0, size) for size in grid.shape[1:]]
+            planes = [grid.cropped((slice(z, z + 1), *whole)) for z in range(slices.start, slices.stop)]
+            voxels = np.array([_cut(self._masks, plane) for plane in planes])
+        plane, is_multi_frame = planes[0], "PerFrameFunctionalGroupsSequence" in self._files[0]
         placing: dict[str, Any] = {}
-        if "PerFrameFunctionalGroupsSequence" in first:
-            # Only some of the file's frames are given, so each has to say where it lies.
-            positions = [
-                hd.PlanePositionSequence("PATIENT", p.to_lps([0, 0, 0]).tolist()) for p in self._planes
+        if self._is_respaced or is_multi_frame:
+            # The frames are not those of the source, one for one, so each has to say where it lies.
+            placing["plane_positions"] = [
+                hd.PlanePositionSequence("PATIENT", each.to_lps([0, 0, 0]).tolist()) for each in planes
             ]
-            sources, placing = [first], {"plane_positions": positions}
         segmentation = hd.seg.Segmentation(
-            source_images=sources,
-            pixel_array=self._voxels,
+            source_images=self._files[:1] if is_multi_frame else self._files,
+            pixel_array=voxels,
             segmentation_type="BINARY",
             segment_descriptions=[_segment(n, lesion) for n, lesion in enumerate(self._lesions, 1)],
-            pixel_measures=hd.PixelMeasuresSequence(plane.spacing[1:].tolist(), plane.spacing[0]),
+            pixel_measures=hd.PixelMeasuresSequence(
+                plane.spacing[1:].tolist(), plane.spacing[0], grid.spacing[0]
+            ),
             device_serial_number="0",
             content_label="LESIONS",
             **placing,
@@ -202,11 +211,13 @@ class OutlinedScan:
         )
 
 
-def _cut(mask: Mask, plane: Grid) -> NDArray[np.bool_]:
-    pixels, box = np.zeros(plane.shape, bool), plane.box_around(mask.grid.corners_lps())
-    if pixels[box].size:
-        pixels[box] = mask.on(plane.cropped(box)).voxels
-    return pixels[0]
+def _cut(masks: Sequence[Mask], plane: Grid) -> NDArray[np.bool_]:
+    """Rows, columns, masks."""
+    cuts = np.zeros((len(masks), *plane.shape), bool)
+    for pixels, mask in zip(cuts, masks, strict=True):
+        if pixels[box := plane.box_around(mask.grid.corners_lps())].size:
+            pixels[box] = mask.on(plane.cropped(box)).voxels
+    return np.moveaxis(cuts[:, 0], 0, -1)
 
 
 def _segment(number: int, lesion: Lesion) -> hd.seg.SegmentDescription:

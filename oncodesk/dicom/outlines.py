@@ -19,6 +19,7 @@ from oncodesk.records.imaging import Series
 from oncodesk.records.problems import Refusal
 
 _CONTOUR_DATA = 0x30060050
+_IN_PLANE_WITHIN_SLICES = 0.5
 
 
 def outlines_on(series: Series, grid: Grid, datasets: Iterable[Dataset]) -> dict[str, Mask]:
@@ -50,12 +51,15 @@ def _is_respaced(series: Series) -> bool:
 
 
 def _structures(dataset: Dataset, series: Series, grid: Grid) -> Iterator[tuple[str, Mask]]:
-    referenced = [
-        item.SeriesInstanceUID
+    series_in = {
+        frame.get("FrameOfReferenceUID"): [
+            item.SeriesInstanceUID
+            for study in frame.get("RTReferencedStudySequence", [])
+            for item in study.get("RTReferencedSeriesSequence", [])
+        ]
         for frame in dataset.get("ReferencedFrameOfReferenceSequence", [])
-        for study in frame.get("RTReferencedStudySequence", [])
-        for item in study.get("RTReferencedSeriesSequence", [])
-    ]
+    }
+    every_series = [uid for uids in series_in.values() for uid in uids]
     described = {roi.ROINumber: roi for roi in dataset.get("StructureSetROISequence", [])}
     for roi in dataset.get("ROIContourSequence", []):
         about = described[roi.ReferencedROINumber]
@@ -65,11 +69,19 @@ def _structures(dataset: Dataset, series: Series, grid: Grid) -> Iterator[tuple[
             for contour in roi.get("ContourSequence", [])
             if contour.ContourGeometricType.startswith("CLOSED")
         ]
-        if contours and _is_for(series, about.get("ReferencedFrameOfReferenceUID", ""), referenced):
+        # One set may outline a CT and an MR, each in its own coordinates.
+        frame = about.get("ReferencedFrameOfReferenceUID", "")
+        if _is_for(series, frame, series_in.get(frame, every_series)) and _lie_in_slices(contours, grid):
             yield (
                 str(about.get("ROIName") or f"Outline {about.ROINumber}"),
                 _rasterise(contours, series, grid),
             )
+
+
+def _lie_in_slices(contours: list[Floats], grid: Grid) -> bool:
+    """A coronal reformat shares the axial scan's coordinates, but axial contours cannot be filled on it."""
+    depths = (np.ptp(grid.to_index(contour)[:, 0]) for contour in contours)
+    return bool(max(depths, default=np.inf) <= _IN_PLANE_WITHIN_SLICES)
 
 
 def _rasterise(contours: list[Floats], series: Series, grid: Grid) -> Mask:
@@ -106,7 +118,8 @@ def _segments(dataset: Dataset, series: Series, grid: Grid) -> Iterator[tuple[st
     for segment in dataset.SegmentSequence:
         planes = list(_planes_of(dataset, frames, segment.SegmentNumber, grid))
         voxels = np.zeros(grid.shape, bool)
-        for plane in _moved_onto_slices(planes, series, grid) if _is_respaced(series) else planes:
+        is_between = _is_respaced(series) and any(plane.grid.offset_in(grid) is None for plane in planes)
+        for plane in _moved_onto_slices(planes, series, grid) if is_between else planes:
             box = grid.box_around(plane.grid.corners_lps())
             voxels[box] |= plane.on(grid.cropped(box)).voxels
         yield str(segment.get("SegmentLabel") or f"Segment {segment.SegmentNumber}"), Mask(voxels, grid)
@@ -115,6 +128,7 @@ def _segments(dataset: Dataset, series: Series, grid: Grid) -> Iterator[tuple[st
 def _planes_of(dataset: Dataset, frames: NDArray[Any], segment: int, grid: Grid) -> Iterator[Mask]:
     threshold = dataset.get("MaximumFractionalValue", 1) / 2
     shared = dataset.SharedFunctionalGroupsSequence[0]
+    thickness = max(grid.spacing[0], _own_step(shared))
     for index, own in enumerate(dataset.PerFrameFunctionalGroupsSequence):
         if dataset.SegmentationType == "LABELMAP":
             inside = (frames[index] == segment) & (segment > 0)
@@ -126,9 +140,15 @@ def _planes_of(dataset: Dataset, frames: NDArray[Any], segment: int, grid: Grid)
         placement = frame_placement(dataset, index)
         assert placement
         plane = Geometry([placement], inside.shape).grid
-        # A frame is as thick as the image slice that it was drawn on.
-        plane.affine[:3, 0] = normal_of(placement) * grid.spacing[0]
+        plane.affine[:3, 0] = normal_of(placement) * thickness
         yield Mask(inside[None], plane)
+
+
+def _own_step(shared: Dataset) -> float:
+    """A segmentation may be sampled more coarsely than its image. Zero unless its frames adjoin."""
+    measures = (shared.get("PixelMeasuresSequence") or [Dataset()])[0]
+    thickness, step = (float(measures.get(name) or 0) for name in ("SliceThickness", "SpacingBetweenSlices"))
+    return step if step <= 1.01 * thickness else 0
 
 
 def _moved_onto_slices(planes: list[Mask], series: Series, grid: Grid) -> Iterator[Mask]:

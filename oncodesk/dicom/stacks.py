@@ -213,6 +213,7 @@ def _stackable(a: Slice, b: Slice) -> bool:
         return (
             instance.shape,
             instance.modality,
+            instance.in_hounsfield_units,
             instance.frame_of_reference,
             "LOCALIZER" in instance.image_type,
         )

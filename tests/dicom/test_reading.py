@@ -184,3 +184,13 @@ def test_a_blank_file_is_a_fault_but_a_viewer_program_is_not():
         True,
         False,
     ]
+
+
+def test_an_iodine_map_is_not_stacked_with_slices_in_hounsfield_units():
+    files = ct_slices(small_scan(), ALPHA, DAY)
+    for file in files[8:]:
+        file.RescaleType = "MGML"
+    assert [(len(stack.slices), codes(stack)) for stack in stacks(files)] == [
+        (8, []),
+        (4, ["not-hounsfield"]),
+    ]

@@ -175,5 +175,6 @@ def test_a_real_scan_keeps_its_outline_through_an_anonymised_export(data, sessio
     size = outlining.save_outline(session, patient.key, lesion, mask, volume).size
     export(session, patient.key, tmp_path / "out", anonymise=True)
     found = exported_outlines(tmp_path / "out")
+    assert np.array_equal(found["Lesion 1"].on(mask.grid).voxels, mask.voxels)
     for back in (found["Lesion 1"], found["Lesion 1 (2)"]):
         assert back.voxels.sum() * back.grid.voxel_ml == pytest.approx(size.volume_ml, rel=0.05)
