@@ -61,7 +61,7 @@ class Line:
 
     @property
     def status(self) -> Status:
-        return self.sent.status if isinstance(self.sent, SentValue) else Status.FINAL
+        return self.sent.status
 
     @property
     def as_sent(self) -> str:
@@ -207,12 +207,14 @@ class _Reader:
         return test.parse_bounded(number, self._ask(Question(key, text, options)))
 
     def _gene_result(self, sent: SentValue) -> Observation | Variant:
-        if sent.status is Status.CANCELLED:
-            raise Refusal("It was cancelled. If it is in the record, remove it on the Genomics tab.")
+        if not sent.value:
+            raise Refusal("It was cancelled, but names no variant. Check the record on the Genomics tab.")
         try:
             status = all_fields()["egfr_status"].parse(sent.value)
         except Refusal:
-            shared = {name: getattr(sent, name) for name in ("subject", "where", "taken", "specimen")}
+            shared = {
+                name: getattr(sent, name) for name in ("subject", "where", "taken", "specimen", "status")
+            }
             return self._variant(SentVariant(gene="EGFR", changes=(sent.value,), **shared))
         return Observation(name="egfr_status", value=status, date=self._taken(sent, str(date.today())))
 
@@ -275,14 +277,17 @@ def _standing(lines: list[Line]) -> list[Line]:
     """The record holds one result for a test on a day: the last sample's, as last corrected."""
     reasons: dict[Line, str] = {}
     standing: dict[object, Line] = {}
-    mutant = {x.whose for x in lines if isinstance(x.record, Variant) and x.record.gene == "EGFR"}
+    reported = (x for x in lines if x.status is not Status.CANCELLED)
+    mutant = {x.whose for x in reported if isinstance(x.record, Variant) and x.record.gene == "EGFR"}
     for line in lines:
         record = line.record
         if isinstance(record, Variant):
-            first = standing.setdefault(
-                (line.whose, record.gene, record.change, record.specimen, record.date), line
-            )
-            reasons |= {} if first is line else {line: f"It repeats {first.sent.where}."}
+            variant = line.whose, record.gene, record.change, record.specimen, record.date
+            first = standing.setdefault(variant, line)
+            if line.status is Status.CANCELLED and first.status is not Status.CANCELLED:
+                standing[variant], reasons[first] = line, f"It is cancelled by {line.sent.where}."
+            elif first is not line:
+                reasons[line] = f"It repeats {first.sent.where}."
         elif record and record.name == "egfr_status" and record.value != "mutant" and line.whose in mutant:
             reasons[line] = "The same file reports an EGFR variant."
         elif record:

@@ -17,7 +17,7 @@ _EDITS = re.compile("(delins|del|ins|dup|fs|ext)", re.I)
 _PROTEIN = re.compile(
     r"[A-Z*](\d+)(?:[_-][A-Z*]?(\d+))?(delins|del|ins|dup|fs)?[A-Z*=?\d]*(?:(?:fs|ext)[-*?\d]*)?"
 )
-_CODING_DELETION = re.compile(r"c\.(\d+)_(\d+)del")
+_CODING_DELETION = re.compile(r"c\.(\d+)_(\d+)del(?:ins([ACGT]+))?")
 _STRUCTURAL = {"amplification", "deletion", "fusion", "rearrangement", "splice"}
 
 
@@ -98,7 +98,8 @@ def _family(change: str) -> str:
     exons = load_table("egfr_variants")["exons"]
     if deletion := _CODING_DELETION.fullmatch(change):
         first, last = int(deletion[1]), int(deletion[2])
-        codon, growth = (first + 2) // 3, (first - last - 1) // 3 if (last - first + 1) % 3 == 0 else 0
+        bases = len(deletion[3] or "") - (last - first + 1)
+        codon, growth = (first + 2) // 3, 0 if bases % 3 else bases // 3
     elif (protein := _PROTEIN.fullmatch(change)) and protein[3] and not re.search(r"fs|\*", change):
         codon = int(protein[1])
         span, added = int(protein[2] or codon) - codon + 1, len(change) - protein.end(3)

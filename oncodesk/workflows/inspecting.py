@@ -46,7 +46,7 @@ def _results(source: Path, answers: Answers) -> Found:
                 "comparator": record.comparator,
             }
             found["labs"].append(value | about | {"status": line.status.name.lower()})
-        elif variant := _variant(line):
+        elif line.status is not Status.CANCELLED and (variant := _variant(line)):
             found["variants"].append(variant | about)
         else:
             reason = f"{line.as_sent}: {line.reason or 'Cancelled by the laboratory.'}"

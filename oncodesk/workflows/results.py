@@ -32,6 +32,7 @@ from oncodesk.workflows.session import Session
 
 MOST_PEOPLE = 200
 MOST_RESULTS = 20_000
+_CANCELLED = "Cancelled by the laboratory."
 
 Chosen = Mapping[Whose, Patient]
 
@@ -47,7 +48,7 @@ class Action(StrEnum):
 class Effect(NamedTuple):
     action: Action
     text: str
-    overruled: Observation | None = None
+    overruled: Observation | Variant | None = None
 
     @property
     def changes_record(self) -> bool:
@@ -140,7 +141,7 @@ def _effects(db: sa.Connection, preview: Preview, chosen: Chosen) -> dict[Line, 
         chart = charts[chosen[line.whose].key]
         if isinstance(line.record, Variant):
             slot: object = (chart.patient.key, _same_variant(line.record))
-            found[line] = _variant_effect(chart, line.record)
+            found[line] = _variant_effect(chart, line.record, line.status)
         else:
             slot = (chart.patient.key, line.record.name, line.record.date)
             found[line] = _value_effect(chart, line.record, line.status)
@@ -154,8 +155,14 @@ def _same_variant(variant: Variant) -> tuple[object, ...]:
     return variant.gene, variant.change, variant.specimen, variant.date
 
 
-def _variant_effect(chart: Chart, new: Variant) -> Effect:
+def _variant_effect(chart: Chart, new: Variant, status: Status) -> Effect:
     known = next((v for v in chart.variants if _same_variant(v) == _same_variant(new)), None)
+    if status is Status.CANCELLED:
+        if known:
+            return Effect(Action.WITHDRAW, f"Cancelled: removes {shown(known)}", known)
+        if any((v.gene, v.change) == (new.gene, new.change) for v in chart.variants):
+            return Effect(Action.NONE, "Cancelled, but the record has it from another day or specimen.")
+        return Effect(Action.NONE, _CANCELLED)
     if known is None:
         return Effect(Action.ADD, Action.ADD)
     if new.allele_fraction in (None, known.allele_fraction):
@@ -172,7 +179,7 @@ def _value_effect(chart: Chart, new: Observation, status: Status) -> Effect:
     if status is Status.CANCELLED:
         if standing and cancels(new, standing):
             return Effect(Action.WITHDRAW, f"Cancelled: withdraws {shown(standing)}", standing)
-        return Effect(Action.NONE, "Cancelled by the laboratory.")
+        return Effect(Action.NONE, _CANCELLED)
     if standing in same:
         return Effect(Action.PRESENT, Action.PRESENT)
     # An old file, imported again, must not undo a correction.
@@ -241,7 +248,9 @@ def _file(db: sa.Connection, whose: Whose, patient: Patient) -> Patient:
 def _save(db: sa.Connection, patient_key: str, lines: list[Line], found: Mapping[Line, Effect]) -> None:
     entries = Entries()
     for line in lines:
-        if overruled := found[line].overruled:
+        if isinstance(overruled := found[line].overruled, Variant):
+            entries.wrong_variants.append(overruled)
+        elif overruled:
             rows.save(db, replace(overruled, withdrawn=True), patient_key)
         elif isinstance(line.record, Variant):
             entries.variants.append(line.record)

@@ -105,3 +105,21 @@ def test_nothing_is_saved_if_the_record_changed_after_the_preview(session):
     with pytest.raises(Conflict):
         results.store_results(session, preview, chosen, seen)
     assert albumins(session) == [(41, False)]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        lambda status, day: message(obx("E1^EGFR mutation^L", "L858R", "", status, day, "ST")),
+        lambda status, day: f"Gene,Variant,Date,Status\nEGFR,L858R,{day},{status.replace('F', 'Final')}",
+    ],
+    ids=["hl7", "table"],
+)
+def test_a_cancelled_variant_is_removed_only_from_its_own_sample(session, sent):
+    add_patient(session)
+    assert take(session, sent("F", "20260321"), ALPHA.id, specimen="tissue") == ["New"]
+    with pytest.raises(Refusal, match="another day or specimen"):
+        take(session, sent("W", "20260322"), ALPHA.id, specimen="tissue")
+    assert len(chart(session).variants) == 1
+    effects = take(session, sent("W", "20260321"), ALPHA.id, specimen="tissue")
+    assert (effects, list(chart(session).variants)) == (["Cancelled: removes EGFR L858R, tissue"], [])

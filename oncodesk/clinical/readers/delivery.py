@@ -32,6 +32,7 @@ class Sent:
     """Its place in the file, for a message."""
     taken: str = ""
     specimen: str = ""
+    status: Status = Status.FINAL
     fault: str = ""
     """Why it cannot be used, if the reader already knows."""
 
@@ -43,7 +44,6 @@ class SentValue(Sent):
     unit: str = ""
     code: str = ""
     is_loinc: bool = False
-    status: Status = Status.FINAL
 
 
 @dataclass(frozen=True, kw_only=True)

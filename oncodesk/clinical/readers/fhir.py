@@ -1,6 +1,7 @@
 """FHIR R4 bundles, in JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,6 +32,7 @@ class _Bundle:
     def __init__(self, document: Resource) -> None:
         self._resources: list[Resource] = []
         self._by_reference: dict[str, Resource] = {}
+        self._server_of: dict[int, str] = {}
         self._add(document, "")
         self._report_of = {
             id(result): report
@@ -45,6 +47,7 @@ class _Bundle:
             self._by_reference[f"{resource['resourceType']}/{resource['id']}"] = resource
         if url:
             self._by_reference[url] = resource
+            self._server_of[id(resource)] = re.sub(r"[^/]+/[^/]+$", "", url)
         # What a resource contains is known only to it and to its other contents.
         for contained in resource.get("contained", []):
             self._resources.append(contained)
@@ -61,16 +64,24 @@ class _Bundle:
         target = reference.get("reference", "").partition("/_history")[0]
         if target.startswith("#"):
             return next((own for own in origin.get("contained", []) if own.get("id") == target[1:]), {})
-        return self._by_reference.get(target, {})
+        # Two servers may each have a Patient/1. A relative reference means that of its own server.
+        on_own_server = self._by_reference.get(self._server_of.get(id(origin), "") + target)
+        return on_own_server or self._by_reference.get(target, {})
+
+    def _specimen(self, observation: Resource, report: Resource) -> Resource:
+        """The report's serves, if it has only one."""
+        if "specimen" not in observation and len(report.get("specimen", [])) == 1:
+            return self._follow(report, report["specimen"][0])
+        return self._follow(observation, observation.get("specimen", {}))
 
     def values(self) -> Iterator[SentValue]:
         for number, observation in enumerate(self._all("Observation"), 1):
             report = self._report_of.get(id(observation), {})
-            specimen = self._follow(observation, observation.get("specimen", {}))
+            specimen = self._specimen(observation, report)
             status = _STATUSES.get(observation.get("status", ""), Status.FINAL)
             if _STATUSES.get(report.get("status", "")) is Status.CANCELLED:
                 status = Status.CANCELLED
-            collected = specimen.get("collection", {}).get("collectedDateTime", "")
+            collected = _moment(specimen.get("collection", {}), "collected")
             for part in (observation, *observation.get("component", [])):
                 codings, quantity = part["code"].get("coding", []), part.get("valueQuantity", {})
                 loinc = next((c.get("code", "") for c in codings if c.get("system") == _LOINC), "")
@@ -85,21 +96,22 @@ class _Bundle:
                     value=quantity.get("comparator", "") + number_sent
                     or _words(part.get("valueCodeableConcept", {})),
                     unit=str(units[quantity.get("system") == _UCUM] or units[0] or units[1]),
-                    taken=str(_effective(observation) or collected or _effective(report)),
+                    taken=str(_moment(observation) or collected or _moment(report)),
                     specimen=_words(specimen.get("type", {})),
                     status=status,
+                    fault=_objection(observation, part),
                 )
 
     def _subject(self, resource: Resource) -> Subject:
         reference = resource.get("subject", {})
         patient = self._follow(resource, reference)
-        identifiers = patient.get("identifier") or [reference.get("identifier", {})]
+        identifiers = _in_use(patient.get("identifier", [])) or [reference.get("identifier", {})]
         record_numbers = [
             found
             for found in identifiers
             if any(coding.get("code") == "MR" for coding in found.get("type", {}).get("coding", []))
         ]
-        names = patient.get("name") or [{"text": reference.get("display", "")}]
+        names = _in_use(patient.get("name", [])) or [{"text": reference.get("display", "")}]
         name = next((name for name in names if name.get("use") == "official"), names[0])
         identifier = str((record_numbers or identifiers)[0].get("value", ""))
         return Subject(
@@ -112,9 +124,22 @@ class _Bundle:
         )
 
 
-def _effective(resource: Resource) -> str:
-    period = resource.get("effectivePeriod", {})
-    return resource.get("effectiveDateTime") or resource.get("effectiveInstant") or period.get("start", "")
+def _objection(observation: Resource, part: Resource) -> str:
+    if observation.get("focus"):
+        return "It is about someone or something other than the patient."
+    if observation.get("modifierExtension") or part.get("modifierExtension"):
+        return "It has an extension that changes its meaning."
+    return ""
+
+
+def _in_use(listed: list[Resource]) -> list[Resource]:
+    """Former names and identifiers go last."""
+    return sorted(listed, key=lambda one: one.get("use") in ("old", "maiden"))
+
+
+def _moment(resource: Resource, name: str = "effective") -> str:
+    period = resource.get(f"{name}Period", {})
+    return resource.get(f"{name}DateTime") or resource.get(f"{name}Instant") or period.get("start", "")
 
 
 def _words(concept: Resource) -> str:

@@ -4,12 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from oncodesk.clinical.readers.delivery import Subject
+from oncodesk.clinical.readers.delivery import Status, Subject
 from oncodesk.clinical.spreadsheets import Sheet, is_blank, split_unit
 from oncodesk.clinical.tables import load_table, spelling_key
 
 _IDENTIFIER = re.compile(r"^(case|record|participant|person|study|lab|nhs)[ _-]*(id|no\.?|number|#)?$", re.I)
 _SUMMARY = {"total", "totals", "sum", "mean", "average", "median"}
+_STATUSES = {
+    word: status
+    for status, words in {
+        Status.PRELIMINARY: "p preliminary prelim provisional partial",
+        Status.CORRECTED: "c corrected amended correction revised",
+        Status.CANCELLED: "x d w cancelled canceled deleted withdrawn enteredinerror rejected invalid",
+    }.items()
+    for word in words.split()
+}
 
 
 @cache
@@ -65,6 +74,9 @@ class Columns:
     def taken(self, row: list[str]) -> str:
         day = self.cell(row, "date")
         return f"{day} {self.cell(row, 'time')}".strip() if day else ""
+
+    def status(self, row: list[str]) -> Status:
+        return _STATUSES.get(spelling_key(self.cell(row, "status")), Status.FINAL)
 
     def subject(self, row: list[str], by_sample: bool = False) -> Subject:
         """A row's sample stands in for its patient where the table names none."""

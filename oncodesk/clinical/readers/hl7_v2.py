@@ -36,6 +36,8 @@ def read(name: str, content: bytes) -> Delivery:
             if (kind := _part(message[0], 9)) not in ("ORU", "OUL"):
                 delivery.remarks.append(f"Message {number} is {kind or 'of no kind'}, not a result (ORU).")
                 continue
+            if _part(message[0], 11) in ("T", "D"):
+                delivery.remarks.append(f"The sender marked message {number} as training or debugging data.")
             results = [(order, result) for order in _orders(message) for result in order.results]
             delivery.values += [
                 _value(order, result, f"message {number}, result {place}")
@@ -47,20 +49,23 @@ def read(name: str, content: bytes) -> Delivery:
 
 
 def _orders(message: hl7.Message) -> Iterator[_Order]:
-    """A specimen follows the results that it gave."""
-    order = _Order(Subject())
+    """A specimen follows its order, except in OUL^R21 to R23, where it leads all the orders made on it."""
+    specimen_leads = _part(message[0], 9, 2) in ("R21", "R22", "R23")
+    order = leading = _Order(Subject())
     for segment in message:
         match str(segment[0]):
             case "PID":
                 yield order
-                order = _Order(_subject(segment))
+                order = leading = _Order(_subject(segment))
             case "OBR":
                 yield order
-                specimen = f"{_part(segment, 15)} {_part(segment, 15, 2)}".strip()
-                order = _Order(order.subject, _part(segment, 7), specimen, _part(segment, 25) == "X")
+                taken, specimen = _part(segment, 7) or leading.taken, leading.specimen or _coded(segment, 15)
+                order = _Order(order.subject, taken, specimen, _part(segment, 25) == "X")
             case "SPM":
-                order.taken = order.taken or _part(segment, 17)
-                order.specimen = f"{_part(segment, 4)} {_part(segment, 4, 2)}".strip()
+                if specimen_leads:
+                    yield order
+                    order = leading = _Order(order.subject)
+                order.taken, order.specimen = order.taken or _part(segment, 17), _coded(segment, 4)
             case "OBX":
                 order.results.append(segment)
     yield order
@@ -103,6 +108,10 @@ def _value(order: _Order, obx: hl7.Segment, where: str) -> SentValue:
         status=Status.PRELIMINARY if status is None else status,
         fault="It has no result yet." if status is None else several,
     )
+
+
+def _coded(segment: hl7.Segment, number: int) -> str:
+    return f"{_part(segment, number)} {_part(segment, number, 2)}".strip()
 
 
 def _part(segment: hl7.Segment, number: int, component: int = 1, repeat: int = 1) -> str:

@@ -2,14 +2,16 @@
 
 from oncodesk.clinical.tables import load_table
 
-BUILDS = ("GRCh37", "GRCh38")
+_ACCESSIONS = {"GRCh37": "nc_000007.13", "GRCh38": "nc_000007.14"}
+"""RefSeq's names for chromosome 7."""
+BUILDS = tuple(_ACCESSIONS)
 _SHIFTED_BASES = 6
 """An insertion at the start of exon 20 lies this far into the intron once it is left-aligned."""
 
 
 def coding_position(build: str, chromosome: str, position: int, margin: int = 0) -> tuple[str, int] | None:
     """The exon and the place in the coding sequence, within exons 18 to 21."""
-    if chromosome.lower().removeprefix("chr") != "7":
+    if chromosome.lower().removeprefix("chr") not in ("7", _ACCESSIONS[build]):
         return None
     for exon, place in load_table("egfr_variants")["genome"].items():
         if -margin <= position - place[build] < place["bases"]:

@@ -10,16 +10,6 @@ from oncodesk.clinical.readers.headings import Columns
 from oncodesk.clinical.spreadsheets import Row, is_blank, split_unit
 from oncodesk.clinical.tables import spelling_key
 
-_STATUSES = {
-    word: status
-    for status, words in {
-        Status.PRELIMINARY: "p preliminary prelim provisional partial",
-        Status.CORRECTED: "c corrected amended correction revised",
-        Status.CANCELLED: "x d w cancelled canceled deleted withdrawn enteredinerror rejected invalid",
-    }.items()
-    for word in words.split()
-}
-
 
 def fits(columns: Columns) -> bool:
     if "test" in columns or "code" in columns:
@@ -47,7 +37,7 @@ def _long(columns: Columns, place: str) -> Iterator[SentValue]:
             unit = columns.cell(row.cells, "unit") or unit or split_unit(sheet.headings[index])[1]
             day = "" if "value" in columns else sheet.headings[index]
             value = "" if is_blank(value) else columns.cell(row.cells, "comparator").strip("=") + value
-            if value or (test and _status(columns, row) is Status.CANCELLED):
+            if value or (test and columns.status(row.cells) is Status.CANCELLED):
                 yield _sent(columns, place, row, test, value, unit, day)
 
 
@@ -88,13 +78,9 @@ def _sent(
         unit=unit,
         taken=day or columns.taken(row.cells),
         specimen=columns.cell(row.cells, "specimen"),
-        status=_status(columns, row),
+        status=columns.status(row.cells),
         fault=columns.fault(row.cells),
     )
-
-
-def _status(columns: Columns, row: Row) -> Status:
-    return _STATUSES.get(spelling_key(columns.cell(row.cells, "status")), Status.FINAL)
 
 
 def _test_and_unit(heading: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from oncodesk.clinical.numbers import read_quantity
 from oncodesk.clinical.readers.annotations import SILENT
-from oncodesk.clinical.readers.delivery import Delivery, SentValue, SentVariant
+from oncodesk.clinical.readers.delivery import Delivery, SentValue, SentVariant, Status
 from oncodesk.clinical.readers.headings import Columns
 from oncodesk.clinical.spreadsheets import is_blank
 from oncodesk.clinical.tables import spelling_key
@@ -34,6 +34,7 @@ def read(columns: Columns, place: str, delivery: Delivery) -> None:
                 where=f"{place} {row.number}",
                 taken=columns.taken(cells),
                 specimen=columns.cell(cells, "specimen"),
+                status=columns.status(cells),
                 gene=columns.cell(cells, "gene"),
                 changes=(*columns.cells(cells, "protein"), *columns.cells(cells, "coding")),
                 fault=columns.fault(cells) or _objection(columns, cells),
@@ -50,16 +51,15 @@ def _add(sent: SentVariant, outcome: str, delivery: Delivery) -> None:
     """“Wild type” is a result for the whole gene only where no one variant is named beside it."""
     status = _NO_VARIANT.get(spelling_key(sent.changes[0] if sent.changes else outcome))
     if status and sent.gene.upper() == "EGFR":
-        delivery.values.append(
-            SentValue(
-                subject=sent.subject, where=sent.where, taken=sent.taken, test="EGFR result", value=status
-            )
-        )
+        shared = {name: getattr(sent, name) for name in ("subject", "where", "taken", "status")}
+        delivery.values.append(SentValue(test="EGFR result", value=status, **shared))
     else:
         delivery.variants.append(replace(sent, fault="It reports no variant.") if status else sent)
 
 
 def _objection(columns: Columns, cells: list[str]) -> str:
+    if columns.status(cells) is Status.CANCELLED:
+        return ""
     for said in (*columns.cells(cells, "value"), *columns.cells(cells, "status")):
         if spelling_key(said) not in _PRESENT:
             return f"It is reported as “{said}”."

@@ -13,6 +13,7 @@ from oncodesk.records.problems import Refusal
 MOST_CALLS = 200_000
 UNANNOTATED = "It is unannotated."
 _FIXED_COLUMNS = 8
+_PASSED = ("PASS", ".", "")
 _BUILD_SIGNS = {
     "GRCh37": r"grch37|hg19|\bb37\b|hs37|v37|assembly19|length=(159138663|249250621)\b",
     "GRCh38": r"grch38|hg38|hs38|assembly38|length=(159345973|248956422)\b",
@@ -57,7 +58,7 @@ class _Calls:
         info = dict(item.partition("=")[::2] for item in info_text.split(";"))
         # VarScan passes inherited variants too, and marks the somatic ones with SS=2.
         failure = "not somatic" if info.get("SS") in ("0", "1", "3") else ""
-        if failure := failure if filters.upper() in ("PASS", ".", "") else filters:
+        if failure := failure if filters.upper() in _PASSED else filters:
             self._failed[failure] += 1
             return
         alleles = [reference.upper(), *others.upper().split(",")]
@@ -70,14 +71,18 @@ class _Calls:
                     dict(zip(cells[8].split(":"), cells[column].split(":"), strict=False)) if column else {}
                 )
                 fraction = allele_fraction(fields, info, alleles, index)
-                if _is_carried(fields.get("GT", ""), index, fraction):
-                    sent = SentVariant(
-                        subject=Subject(sample=sample),
-                        where=f"{chromosome}:{position} {reference}>{allele}",
-                        allele_fraction=fraction,
-                    )
-                    is_anywhere = True
-                    yield self._named(sent, chromosome, int(position), info, alleles, index)
+                if not _is_carried(fields.get("GT", ""), index, fraction):
+                    continue
+                is_anywhere = True
+                if (own_filters := fields.get("FT", "")).upper() not in _PASSED:
+                    self._failed[own_filters] += 1
+                    continue
+                sent = SentVariant(
+                    subject=Subject(sample=sample),
+                    where=f"{chromosome}:{position} {reference}>{allele}",
+                    allele_fraction=fraction,
+                )
+                yield self._named(sent, chromosome, int(position), info, alleles, index)
         self._absent += not is_anywhere
 
     def _named(

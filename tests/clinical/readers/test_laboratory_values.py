@@ -182,3 +182,68 @@ def test_every_sheet_of_a_workbook_is_read(tmp_path):
         "Count": [["Test", "Value", "Unit", "Date"], ["PLT", 250, "G/L", DAY]],
     }
     assert values(interpret(read_file(write_workbook(tmp_path / "labs.xlsx", sheets)), {})) == CLEAN[:2]
+
+
+def test_a_specimen_that_leads_its_orders_is_not_given_to_the_order_before():
+    def on(specimen, day, sodium):
+        return [f"SPM|1|||{specimen}{'|' * 13}{day}", "OBR|1|||PANEL", obx("NA^Sodium^L", sodium, "mmol/L")]
+
+    text = message(*on("SER^Serum", "20260321", "139"), *on("UR^Urine", "20260320", "120"))
+    found = reading(text.replace("ORU^R01", "OUL^R22").replace("OBR|1|||PANEL|||202603210830\r", ""))
+    assert values(found) == [("sodium", 139, DAY)]
+
+
+def test_a_training_message_is_pointed_out():
+    text = message(obx(ALBUMIN, "38", "g/L"))
+    assert read_pasted(text).remarks == []
+    assert "training" in read_pasted(text.replace("|P|2.5", "|T|2.5")).remarks[0]
+
+
+def bundle(**by_url):
+    entries = [{"fullUrl": url, "resource": resource} for url, resource in by_url.items()]
+    return reading(json.dumps({"resourceType": "Bundle", "entry": entries}))
+
+
+SODIUM = {
+    "resourceType": "Observation",
+    "status": "final",
+    "code": {"text": "Sodium"},
+    "subject": {"reference": "Patient/1"},
+    "effectiveDateTime": DAY,
+    "valueQuantity": {"value": 139, "unit": "mmol/L"},
+}
+
+
+def test_a_relative_reference_means_the_patient_of_its_own_server():
+    def patient(number):
+        identifiers = [{"value": "FORMER", "use": "old"}, {"value": number}]
+        return {"resourceType": "Patient", "id": "1", "identifier": identifiers}
+
+    found = bundle(
+        **{
+            "http://a.example/Observation/1": SODIUM,
+            "http://a.example/Patient/1": patient("SYN-4711"),
+            "http://b.example/Patient/1": patient("SYN-0815"),
+        }
+    )
+    assert [line.whose.identity.id for line in found.lines] == ["SYN-4711"]
+
+
+def test_an_observation_has_the_specimen_of_its_report():
+    report = {
+        "resourceType": "DiagnosticReport",
+        "result": [{"reference": "o"}],
+        "specimen": [{"reference": "s"}],
+    }
+    for specimen, expected in [("Serum", [("sodium", 139, DAY)]), ("Urine", [])]:
+        found = bundle(o=SODIUM, r=report, s={"resourceType": "Specimen", "type": {"text": specimen}})
+        assert values(found) == expected
+
+
+@pytest.mark.parametrize(
+    ("element", "cause"), [("focus", "other than the patient"), ("modifierExtension", "meaning")]
+)
+def test_an_observation_that_may_mean_something_else_is_left_out(element, cause):
+    found = bundle(o=SODIUM | {element: [{"id": "a"}]})
+    assert values(found) == []
+    assert cause in reasons(found)[0]

@@ -178,3 +178,25 @@ def test_seeded_damage_is_read_or_refused_but_never_crashes(text):
         with suppress(Refusal):
             read += bool(reading(damaged).lines)
     assert read > 10
+
+
+def test_a_samples_own_filter_leaves_its_call_out():
+    text = vcf(f"{L858R} . GT:FT 0/1:q10 0/1:PASS", samples="A B")
+    assert [line.whose.sample for line in reading(text).lines] == ["B"]
+    assert "q10 1" in read_pasted(text).remarks[0]
+
+
+def test_a_chromosome_may_have_its_refseq_name():
+    assert hotspot("GRCh37", "NC_000007.13", 55259515, "T", "G") == "L858R"
+    assert hotspot("GRCh37", "NC_000007.14", 55259515, "T", "G") is None
+
+
+@pytest.mark.parametrize(("added", "expected"), [("T", EgfrClass.COMMON), ("TT", EgfrClass.UNKNOWN)])
+def test_a_coding_deletion_with_an_insertion_is_classed_by_its_frame(added, expected):
+    (line,) = reading(f"Gene,Variant\nEGFR,c.2237_2255delins{added}").lines
+    assert egfr_class(line.record) is expected
+
+
+def test_a_variant_that_the_same_file_cancels_does_not_stand():
+    found = reading("Gene,Variant,Status\nEGFR,T790M,Final\nEGFR,T790M,Cancelled")
+    assert reasons(found) == ["It is cancelled by row 3."]
