@@ -1,6 +1,9 @@
 """Running a pack's networks: on a GPU when one works, else on the CPU, and saying which it was."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +20,24 @@ GPUS = {"CUDAExecutionProvider": "GPU (CUDA)", "DmlExecutionProvider": "GPU (Dir
 _OPTIONS = {"CUDAExecutionProvider": {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}}
 GPU_TOLERANCE = 1e-3
 """How far a GPU's first answer may lie from the CPU's, as a fraction of the largest output."""
+NOT_STARTED = "could not be started"
 _FATAL_ONLY = 4
+_may_use_gpu = ContextVar("may_use_gpu", default=True)
+
+
+@contextmanager
+def cpu_only() -> Iterator[None]:
+    """For the networks that this thread loads meanwhile."""
+    token = _may_use_gpu.set(False)
+    try:
+        yield
+    finally:
+        _may_use_gpu.reset(token)
+
+
+def gpu_provider() -> str | None:
+    """The GPU runtime that is installed. There may still be no GPU for it."""
+    return next((name for name in GPUS if name in onnxruntime.get_available_providers()), None)
 
 
 class Network:
@@ -32,7 +52,7 @@ class Network:
             self._cpu = _session(model, CPU)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise Refusal(f"The model's network cannot be loaded: {error}") from error
-        if provider := next((name for name in GPUS if name in onnxruntime.get_available_providers()), None):
+        if _may_use_gpu.get() and (provider := gpu_provider()):
             self._start_gpu(model, provider)
 
     def __call__(self, batch: ArrayLike) -> list[NDArray[np.float32]]:
@@ -59,7 +79,7 @@ class Network:
         if session is not None and session.get_providers()[0] == provider:
             self._gpu, self.device = session, GPUS[provider]
         else:
-            self._fall_back("could not be started")
+            self._fall_back(NOT_STARTED)
 
     def _fall_back(self, reason: str) -> None:
         self._gpu, self.device = None, f"CPU (the GPU {reason})"
