@@ -7,7 +7,7 @@ import click
 from oncodesk.cli.access import ask, signed_in, store_folder
 from oncodesk.cli.output import answer, columns, json_option, store_option
 from oncodesk.clinical.dates import parse_date
-from oncodesk.records.site import UserRole
+from oncodesk.records.site import PAPERS, UserRole
 from oncodesk.workflows import administration
 from oncodesk.workflows.session import Session, recover
 
@@ -95,7 +95,7 @@ def recover_command(name: str) -> None:
 @click.command()
 @click.option("--hospital", help="The name on reports.")
 @click.option("--logo", type=Path, help="A PNG or JPEG for reports.")
-@click.option("--paper", type=click.Choice(administration.PAPERS, case_sensitive=False))
+@click.option("--paper", type=click.Choice(PAPERS, case_sensitive=False))
 @click.option("--conventional-units/--si-units", default=None)
 @click.option("--idle-minutes", type=int, help="Until the window locks.")
 @click.option("--backup-every-days", type=int, help="Until the backup reminder.")

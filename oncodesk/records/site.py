@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+PAPERS = ("A4", "Letter")
+IDLE_MINUTES = range(1, 241)
+LONGEST_HOSPITAL_NAME = 80
+
 
 class UserRole(StrEnum):
     READ_ONLY = "read-only"

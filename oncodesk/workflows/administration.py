@@ -11,14 +11,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from oncodesk.records.problems import Refusal
-from oncodesk.records.site import Account, AuditEntry, UserRole
+from oncodesk.records.site import IDLE_MINUTES, PAPERS, Account, AuditEntry, UserRole
 from oncodesk.store import accounts, audit, opening, tables
 from oncodesk.store.disk import write_durably
 from oncodesk.store.settings import update_settings
 from oncodesk.workflows.session import Session
 
 ADMINISTRATOR = UserRole.ADMINISTRATOR
-PAPERS = ("A4", "Letter")
 LOGO_PIXELS = (600, 240)
 
 
@@ -74,12 +73,14 @@ def read_logo(path: Path) -> str:
 
 
 def change_settings(session: Session, **changes: Any) -> None:
+    if fixed := [name for name in changes if session.site.fixed.get(name, changes[name]) != changes[name]]:
+        raise Refusal(f"The site settings in {session.site.file} fix {', '.join(fixed)}. Change it there.")
     with session.changing("change settings", detail=", ".join(changes), needs=ADMINISTRATOR) as db:
         settings = update_settings(db, **changes)  # a refusal below rolls it back
         if settings.paper not in PAPERS:
             raise Refusal(f"The paper cannot be {settings.paper}. Use {' or '.join(PAPERS)}.")
-        if not 1 <= settings.idle_minutes <= 240:
-            raise Refusal("The idle time must be from 1 to 240 minutes.")
+        if settings.idle_minutes not in IDLE_MINUTES:
+            raise Refusal(f"The idle time must be from {IDLE_MINUTES[0]} to {IDLE_MINUTES[-1]} minutes.")
         if not 1 <= settings.backup_every_days <= 365:
             raise Refusal("The backup reminder must come after 1 to 365 days.")
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from oncodesk.workflows.site_settings import current_site
+
 DEMO_USER = "demo"
 DEMO_PASSWORD = "synthetic-patients"
 
@@ -14,7 +16,7 @@ def user_folder() -> Path:
 
 
 def store_folder() -> Path:
-    return Path(os.environ.get("ONCODESK_STORE") or user_folder() / "store")
+    return Path(os.environ.get("ONCODESK_STORE") or current_site().store or user_folder() / "store")
 
 
 def demo_folder(store: Path) -> Path:

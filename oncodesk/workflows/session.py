@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -14,12 +15,14 @@ from oncodesk.store import accounts, opening, rows
 from oncodesk.store.keyring import Keyring
 from oncodesk.store.settings import read_settings
 from oncodesk.store.store import Store
+from oncodesk.workflows.site_settings import Site, current_site
 
 
 class Session:
-    def __init__(self, store: Store, user: str) -> None:
+    def __init__(self, store: Store, user: str, site: Site) -> None:
         self.store = store
         self.user = user
+        self.site = site
         keyring = Keyring.read(store.folder)
         self.is_demo = keyring.is_demo
         self._slot = keyring.slot_of(user)
@@ -37,7 +40,7 @@ class Session:
     @property
     def settings(self) -> Settings:
         with self.store.reading() as db:
-            return read_settings(db)
+            return replace(read_settings(db), **self.site.fixed)
 
     def require(self, needed: UserRole, action: str) -> None:
         if not (role := self.role).includes(needed):
@@ -79,7 +82,8 @@ def is_demo(folder: Path) -> bool:
 
 
 def sign_in(folder: Path, user: str, password: str) -> Session:
-    return Session(*opening.unlock(folder, user, password))
+    site = current_site()
+    return Session(*opening.unlock(folder, user, password), site)
 
 
 def recover(folder: Path, recovery_key: str, user: str, new_password: str) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from oncodesk.records.site import LONGEST_HOSPITAL_NAME, PAPERS
 from oncodesk.workflows import administration
 from oncodesk.workflows.session import Session
 from oncodesk_ui.kit.sheet import choose_path
@@ -20,15 +21,16 @@ class SettingsForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._note, self._logo = session, Note(), label()
-        settings = session.settings
+        settings, fixed = session.settings, session.site.fixed
         hospital = line_edit("Hospital", settings.hospital, "Printed on every page")
-        hospital.setMaxLength(80)
+        hospital.setMaxLength(LONGEST_HOSPITAL_NAME)
+        hospital.setEnabled("hospital" not in fixed)
         hospital.editingFinished.connect(lambda: self._set(hospital=hospital.text().strip()))
 
         def chooser(caption: str, name: str, options: dict[object, str]) -> tuple[str, QWidget]:
-            return caption, Chooser(caption, options, lambda value: self._set(**{name: value})).show_value(
-                getattr(settings, name)
-            )
+            box = Chooser(caption, options, lambda value: self._set(**{name: value}))
+            box.setEnabled(name not in fixed)
+            return caption, box.show_value(getattr(settings, name))
 
         minutes = sorted({2, 5, 10, 15, 30, 60, settings.idle_minutes})
         days = sorted({1, 7, 14, 30, settings.backup_every_days})
@@ -40,7 +42,7 @@ class SettingsForm(QWidget):
                     "Logo",
                     row(self._logo, None, choose, button("Remove", lambda: self._set(logo_png_base64=""))),
                 ),
-                chooser("Paper", "paper", {paper: paper for paper in administration.PAPERS}),
+                chooser("Paper", "paper", {paper: paper for paper in PAPERS}),
                 chooser("Laboratory units", "conventional_units", dict(UNIT_SYSTEMS.items())),
                 chooser("Lock when idle for", "idle_minutes", {n: f"{n} minutes" for n in minutes}),
                 chooser(
@@ -48,7 +50,8 @@ class SettingsForm(QWidget):
                 ),
             ]
         )
-        box = panel("Settings", fields, self._note)
+        by_it = Note(f"The greyed settings are fixed by IT, in {session.site.file}" if fixed else "")
+        box = panel("Settings", fields, by_it, self._note)
         box.setFixedWidth(620)
         self.setLayout(column(row(box, None), None, margin=6))
         self._show_logo()
