@@ -39,6 +39,7 @@ COMMANDS = {
     "user": "accounts",
     "recover": "accounts",
     "settings": "accounts",
+    "selftest": "selftest",
 }
 
 

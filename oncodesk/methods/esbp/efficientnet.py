@@ -4,6 +4,7 @@ Widths and depths are read from the weights, so this one class is B0, S and thei
 """
 
 import itertools
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,25 +12,40 @@ import torch
 from torch import nn
 from torch.nn.functional import conv2d, pad, silu
 
+import oncodesk_models
 from oncodesk.records.problems import Refusal
 
 Weights = Mapping[str, torch.Tensor]
 
 _STAGE_STRIDES = (1, 2, 2, 2, 1, 2)
+_CARRIED = Path(oncodesk_models.__file__).parent / "starting-weights"
+_FILE = "model.safetensors"
+
+
+def local_weights(name_or_path: str) -> Path | None:
+    """A file, the copy that the full edition carries, or one in the Hugging Face cache."""
+    if name_or_path.endswith(".safetensors"):
+        return Path(name_or_path)
+    if (carried := _CARRIED / name_or_path / _FILE).exists():
+        return carried
+    if getattr(sys, "frozen", False):
+        return None
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name_or_path, _FILE)
+    return Path(cached) if isinstance(cached, str) else None
 
 
 def pretrained_weights(name_or_path: str) -> Weights:
-    """Only a name that is not in the Hugging Face cache is downloaded; a path never is."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    """A name that is not here is downloaded, except by an installer's build, which has no client for that."""
     from safetensors.torch import load_file
 
     try:
-        if name_or_path.endswith(".safetensors"):
-            return load_file(Path(name_or_path))
-        cached = try_to_load_from_cache(name_or_path, "model.safetensors")
-        return load_file(
-            cached if isinstance(cached, str) else hf_hub_download(name_or_path, "model.safetensors")
-        )
+        if path := local_weights(name_or_path):
+            return load_file(path)
+        from huggingface_hub import hf_hub_download
+
+        return load_file(hf_hub_download(name_or_path, _FILE))
     except Exception as error:  # the hub, its HTTP client and safetensors each have their own errors
         raise Refusal(
             f"The ImageNet weights {name_or_path} cannot be loaded ({type(error).__name__}). "

@@ -1,0 +1,1 @@
+"""A site's acceptance test. It uses synthetic data only, and never opens the real store."""
