@@ -9,6 +9,9 @@ import hl7
 from oncodesk.clinical.readers.delivery import Delivery, SentValue, Status, Subject, as_text
 from oncodesk.records.problems import Refusal
 
+# The library logs a stray segment whole, with the patient's name.
+hl7.util.logger.disabled = True
+
 # HL7 table 0085. Anything else is an order or a note, with no result yet.
 _STATUSES = {
     **dict.fromkeys("PRS", Status.PRELIMINARY),

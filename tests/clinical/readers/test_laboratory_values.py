@@ -247,3 +247,10 @@ def test_an_observation_that_may_mean_something_else_is_left_out(element, cause)
     found = bundle(o=SODIUM | {element: [{"id": "a"}]})
     assert values(found) == []
     assert cause in reasons(found)[0]
+
+
+def test_a_segment_before_the_header_is_not_logged(tmp_path, caplog):
+    path = tmp_path / "cut.hl7"
+    path.write_text("PID|1||SYN-0815||SYNTHETIC^Beta\r" + message(obx(ALBUMIN, "38", "g/L")), "utf-8")
+    assert [sent.subject.id for sent in read_file(path).values] == [ALPHA.id]
+    assert "SYNTHETIC" not in caplog.text
