@@ -25,7 +25,8 @@ def pair_counts(
         positions = np.flatnonzero(levels)
     others = (levels.ravel()[distance * stride(levels.shape, step) :].take(positions) for step in directions)
     width = region.level_count + 1
-    counts = [count(region, dimensions, region.positions, region.grey, other, width) for other in others]
+    rows = (region.grey * width).astype(np.min_scalar_type(-(width**2)))
+    counts = [count(region, dimensions, region.positions, rows + other, width) for other in others]
     pairs = np.stack(counts, axis=1)[..., 1:, 1:]
     return pairs + pairs.swapaxes(-1, -2)
 

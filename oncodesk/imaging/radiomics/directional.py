@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from oncodesk.imaging.grid import Floats
 from oncodesk.imaging.radiomics.cooccurrence import describe_pairs, pair_counts
-from oncodesk.imaging.radiomics.extents import describe_extents, extent_counts, runs
+from oncodesk.imaging.radiomics.extents import describe_extents, run_counts
 from oncodesk.imaging.radiomics.intensity import entropy
 from oncodesk.imaging.radiomics.region import Features, Region
 from oncodesk.imaging.radiomics.texture import DIRECTIONS
@@ -21,7 +21,7 @@ _GRADIENT_STEP_HU_PER_MM, _GRADIENT_LEVELS = 20, 32
 
 def directional(region: Region) -> Features:
     axial = DIRECTIONS["2D"]
-    matrices, lengths = extent_counts(region, "3D", [runs(region, direction) for direction in axial])
+    matrices, lengths = run_counts(region, "3D", axial)
     found = _named("rlm", describe_extents("rlm", _with_sum(matrices), lengths), _ANGLES)
     for distance in _DISTANCES:
         pairs = _with_sum(pair_counts(region, "3D", axial, distance))

@@ -32,12 +32,12 @@ Tally = tuple[Integers, Integers, Integers]
 
 
 def run_lengths(region: Region, dimensions: Dimensions) -> Features:
-    return _features("rlm", region, dimensions, [runs(region, step) for step in DIRECTIONS[dimensions]])
+    return _features("rlm", dimensions, *run_counts(region, dimensions, DIRECTIONS[dimensions]))
 
 
 def zone_sizes(region: Region, dimensions: Dimensions) -> Features:
     zone, at = _zones(region, dimensions)
-    return _features("szm", region, dimensions, [(at, region.levels.take(at), np.bincount(zone))])
+    return _tallied("szm", region, dimensions, (at, region.levels.take(at), np.bincount(zone)))
 
 
 def zone_distances(region: Region, dimensions: Dimensions) -> Features:
@@ -47,7 +47,7 @@ def zone_distances(region: Region, dimensions: Dimensions) -> Features:
     depth = ndimage.distance_transform_cdt(region.shape.voxels, steps).take(region.positions)
     shallowest = np.full(len(at), depth.max())
     np.minimum.at(shallowest, zone, depth)
-    return _features("dzm", region, dimensions, [(at, region.levels.take(at), shallowest)])
+    return _tallied("dzm", region, dimensions, (at, region.levels.take(at), shallowest))
 
 
 def dependence(region: Region, dimensions: Dimensions) -> Features:
@@ -58,33 +58,48 @@ def dependence(region: Region, dimensions: Dimensions) -> Features:
         same = (flat[step:] == flat[:-step]).view(np.uint8)
         equals[step:] += same
         equals[:-step] += same
-    return _features("ngl", region, dimensions, [(region.positions, region.grey, equals[region.positions])])
+    return _tallied("ngl", region, dimensions, (region.positions, region.grey, equals.take(region.positions)))
 
 
-def runs(region: Region, direction: Direction) -> Tally:
-    """Reading every `step`-th voxel of the flattened box lays the lines of this direction end to end."""
-    step = stride(region.levels.shape, direction)
-    rows = -(-region.levels.size // step)
-    padded = np.zeros(rows * step, np.int16)
-    padded[: region.levels.size] = region.levels.ravel()
-    lines = padded.reshape(rows, step).T.ravel()
-    changes = np.flatnonzero(lines[1:] != lines[:-1]) + 1
-    grey = lines[changes[:-1]]
-    kept = np.flatnonzero(grey)
-    starts = changes[kept]
-    return starts % rows * step + starts // rows, grey[kept], changes[kept + 1] - starts
+def run_counts(
+    region: Region, dimensions: Dimensions, directions: Sequence[Direction]
+) -> tuple[Floats, Floats]:
+    """Most runs are one voxel long. Those are not looked for: they are the voxels that no other run has."""
+    matrices, lengths = _extent_counts(
+        region, dimensions, [_longer_runs(region, step) for step in directions]
+    )
+    voxels = count(region, dimensions, region.positions, region.grey, 1)[:, None, 1:, 0]
+    matrices[:, :, 1:, 0] = voxels - matrices[:, :, 1:] @ lengths
+    return matrices, lengths
 
 
-def extent_counts(region: Region, dimensions: Dimensions, tallies: Sequence[Tally]) -> tuple[Floats, Floats]:
-    """Matrices by slice and direction, and the extent of each column. Only extents that occur get a column.
+def _longer_runs(region: Region, direction: Direction) -> Tally:
+    flat, step = region.levels.ravel(), stride(region.levels.shape, direction)
+    goes_on = (flat[:-step] == flat[step:]) & region.inside.ravel()[:-step]
+    starts = np.flatnonzero(goes_on[step:] > goes_on[:-step]) + step
+    lengths, growing = np.empty(len(starts), np.intp), np.arange(len(starts))
+    heads, length = starts, 1
+    while len(growing):
+        heads, length = heads + step, length + 1
+        lengths[growing] = length
+        still = np.flatnonzero(goes_on.take(heads))
+        heads, growing = heads.take(still), growing.take(still)
+    return starts, flat.take(starts), lengths
+
+
+def _extent_counts(region: Region, dimensions: Dimensions, tallies: Sequence[Tally]) -> tuple[Floats, Floats]:
+    """Matrices by slice and direction, and the extent of each column. Only 1 and those that occur get one.
 
     Row zero, which no grey level uses, carries the number of voxels that the matrix was counted over.
     """
-    occurs = np.zeros(max(int(extent.max()) for _, _, extent in tallies) + 1, bool)
+    occurs = np.zeros(max(int(extent.max(initial=1)) for _, _, extent in tallies) + 1, bool)
+    occurs[1] = True
     for _, _, extent in tallies:
         occurs[extent] = True
     column, width = occurs.cumsum() - 1, int(occurs.sum())
-    counts = [count(region, dimensions, at, g.astype(np.intp), column[e], width) for at, g, e in tallies]
+    counts = [
+        count(region, dimensions, at, g * np.intp(width) + column.take(e), width) for at, g, e in tallies
+    ]
     matrices = np.stack(counts, axis=1, dtype=float)
     matrices[:, :, 0, 0] = region.inside.sum(axis=(1, 2))[:, None] if dimensions == "2D" else len(region.grey)
     return matrices, np.flatnonzero(occurs).astype(float)
@@ -115,8 +130,11 @@ def describe_extents(family: str, matrices: Floats, extents: Floats) -> dict[str
     return dict(zip(_TAGS[family].split(), values, strict=False))  # only one family has the last
 
 
-def _features(family: str, region: Region, dimensions: Dimensions, tallies: Sequence[Tally]) -> Features:
-    matrices, extents = extent_counts(region, dimensions, tallies)
+def _tallied(family: str, region: Region, dimensions: Dimensions, tally: Tally) -> Features:
+    return _features(family, dimensions, *_extent_counts(region, dimensions, [tally]))
+
+
+def _features(family: str, dimensions: Dimensions, matrices: Floats, extents: Floats) -> Features:
     return aggregate(family, dimensions, matrices, lambda stack: describe_extents(family, stack, extents))
 
 

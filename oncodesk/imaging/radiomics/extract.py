@@ -1,6 +1,9 @@
 """From an image and an outline to named features."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +14,10 @@ from oncodesk.imaging.radiomics.region import Features, Region
 from oncodesk.imaging.radiomics.settings import Dimensions, Settings
 from oncodesk.imaging.radiomics.tone_difference import tone_difference
 from oncodesk.imaging.volume import Mask, Volume
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_FEW_VOXELS = 10_000
+"""Up to here, threads would spend more on waiting for each other than they save."""
 
 _WHOLE: dict[str, Callable[[Region], Features]] = {
     "diagnostics": diagnostics,
@@ -37,12 +44,16 @@ _TEXTURES: dict[str, Callable[[Region, Dimensions], Features]] = {
 def extract(image: Volume, mask: Mask, settings: Settings) -> Features:
     """A feature that this outline leaves undefined, such as the flatness of one voxel, is NaN."""
     region = Region.of(image, mask, settings)
-    found: Features = {}
+    measure = partial(_family, region)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        families = list((pool.map if len(region.values) > _FEW_VOXELS else map)(measure, settings.families))
+    found = (item for family in families for item in family.items())
+    return {name: float(value) if abs(value) != np.inf else np.nan for name, value in found}
+
+
+def _family(region: Region, family: str) -> Features:
     with np.errstate(divide="ignore", invalid="ignore"):
-        for family in settings.families:
-            if family in _TEXTURES:
-                for dimensions in settings.dimensions:
-                    found |= _TEXTURES[family](region, dimensions)
-            else:
-                found |= _WHOLE[family](region)
-    return {name: float(value) if abs(value) != np.inf else np.nan for name, value in found.items()}
+        if family in _WHOLE:
+            return _WHOLE[family](region)
+        parts = (_TEXTURES[family](region, dimensions) for dimensions in region.settings.dimensions)
+        return {name: value for part in parts for name, value in part.items()}

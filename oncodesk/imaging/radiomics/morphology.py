@@ -3,27 +3,26 @@
 import numpy as np
 from scipy import special
 from scipy.spatial import ConvexHull, distance
-from skimage.measure import marching_cubes
 
 from oncodesk.imaging.grid import Floats
+from oncodesk.imaging.radiomics.mesh import volume_and_area
 from oncodesk.imaging.radiomics.region import Features, Region
 
 _BREADTH_DIRECTIONS = 500
 
 
 def morphology(region: Region) -> Features:
-    volume, area, vertices = _mesh(region)
-    hull = _hull(region.shape.voxels, region.spacing)
-    points = np.argwhere(region.shape.voxels)
-    centre = points.mean(axis=0)
-    weighted_centre = region.values @ points[region.inside[region.shape.voxels]] / region.values.sum()
-    away = (points - centre) * region.spacing
-    least, minor, major = 4 * np.sqrt(np.linalg.eigvalsh(away.T @ away / max(len(away) - 1, 1)).clip(0))
-    box = np.ptp(vertices, axis=0)
+    voxels = region.shape.voxels
+    (volume, area), hull = volume_and_area(voxels, region.spacing), _hull(voxels, region.spacing)
+    count, centre, scatter = _moments(voxels)
+    weighted_centre = _centre(region.intensities * region.inside)
+    covariance = scatter * np.outer(region.spacing, region.spacing) / max(count - 1, 1)
+    least, minor, major = 4 * np.sqrt(np.linalg.eigvalsh(covariance).clip(0))
+    box = hull.max_bound - hull.min_bound
     sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
     found = {
         "volume": volume,
-        "vol_approx": len(points) * region.spacing.prod(),
+        "vol_approx": count * region.spacing.prod(),
         "area_mesh": area,
         "av": area / volume,
         "comp_1": volume / np.sqrt(np.pi * area**3),
@@ -64,23 +63,40 @@ def outline(region: Region) -> Features:
     }
 
 
-def _mesh(region: Region) -> tuple[float, float, Floats]:
-    """The volume, area and vertices of the marching-cubes surface."""
-    vertices, faces, *_ = marching_cubes(region.shape.voxels, 0.5, spacing=tuple(region.spacing))
-    a, b, c = vertices.astype(float)[faces.T]
-    normals = np.cross(b - a, c - a)
-    return abs(np.vdot(a, normals)) / 6, np.linalg.norm(normals, axis=1).sum() / 2, vertices
+def _centre(weights: np.ndarray) -> Floats:
+    planes = weights.sum(axis=0)
+    profiles = weights.sum(axis=(1, 2)), planes.sum(axis=1), planes.sum(axis=0)
+    return np.array([profile @ np.arange(len(profile)) for profile in profiles]) / planes.sum()
+
+
+def _moments(voxels: np.ndarray) -> tuple[int, Floats, Floats]:
+    """The voxels' number, centre and scatter matrix, from their shadow along each axis."""
+    count, centre, scatter = np.count_nonzero(voxels), _centre(voxels), np.empty((3, 3))
+    away = [np.arange(size) - middle for size, middle in zip(voxels.shape, centre, strict=True)]
+    for axis, (a, b) in enumerate([(1, 2), (0, 2), (0, 1)]):
+        shadow = voxels.sum(axis, dtype=np.uint16)
+        scatter[a, b] = scatter[b, a] = away[a] @ shadow @ away[b]
+        scatter[a, a], scatter[b, b] = away[a] ** 2 @ shadow.sum(axis=1), away[b] ** 2 @ shadow.sum(axis=0)
+    return count, centre, scatter
 
 
 def _hull(voxels: np.ndarray, spacing: Floats) -> ConvexHull:
     """The hull of the mesh. Only a voxel that ends its row along every axis can give it a corner."""
-    ends = voxels.copy()
-    for axis in range(voxels.ndim):
-        met = voxels.cumsum(axis, dtype=np.int16)
-        ends &= (met == 1) | (met == met.take([-1], axis))
-    faces = np.concatenate([np.eye(voxels.ndim), -np.eye(voxels.ndim)]) / 2
-    corners = np.argwhere(ends)[:, None] + faces
-    return ConvexHull(corners.reshape(-1, voxels.ndim) * spacing)
+    ends = [
+        (voxels.argmax(axis), size - 1 - np.flip(voxels, axis).argmax(axis))
+        for axis, size in enumerate(voxels.shape)
+    ]
+    rows = np.argwhere(voxels.any(axis=-1))
+    points = np.concatenate([np.column_stack([rows, end[*rows.T]]) for end in ends[-1]])
+    # For each axis, whether each point is the first of its row, and whether the last.
+    sides = np.array(
+        [
+            [end[*np.delete(points, axis, 1).T] == points[:, axis] for end in pair]
+            for axis, pair in enumerate(ends)
+        ]
+    )
+    axes, side, which = np.nonzero(sides & sides.any(axis=1).all(axis=0))
+    return ConvexHull((points[which] + np.eye(voxels.ndim)[axes] * (side[:, None] - 0.5)) * spacing)
 
 
 def _ellipsoid_area(a: float, b: float, c: float) -> float:

@@ -36,16 +36,16 @@ def stride(shape: Sequence[int], direction: Direction) -> int:
     return (z * shape[1] + y) * shape[2] + x
 
 
-def count(
-    region: Region, dimensions: Dimensions, at: Integers, rows: Integers, columns: Integers, width: int
-) -> Integers:
-    """One matrix for each slice, with a row for each grey level from zero; `at` is a flattened position."""
+def count(region: Region, dimensions: Dimensions, at: Integers, cells: Integers, width: int) -> Integers:
+    """One matrix for each slice, with a row for each grey level from zero.
+
+    `at` is a position in the flattened box, and `cells` one in the flattened matrix.
+    """
     height = region.level_count + 1
-    cells = rows * width + columns
     if dimensions == "3D":
         return np.bincount(cells, minlength=height * width).reshape(1, height, width)
     slices = len(region.levels)
-    cells += at // region.levels[0].size * (height * width)
+    cells = cells + at // region.levels[0].size * (height * width)
     return np.bincount(cells, minlength=slices * height * width).reshape(slices, height, width)
 
 
