@@ -2,13 +2,17 @@
 
 import argparse
 import importlib
+import os
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from oncodesk import __version__
+from oncodesk.records.problems import Refusal
 from oncodesk.workflows import locations
 from oncodesk.workflows.diagnostics import apologise
 from oncodesk_ui.kit import theme
@@ -36,17 +40,35 @@ def main() -> None:
     )
     parser.add_argument("--version", action="version", version=__version__)
     arguments = parser.parse_args()
+    os.environ["HF_HUB_OFFLINE"] = "1"  # training from the window downloads nothing
     app = QApplication(sys.argv[:1])
     app.setApplicationName("OncoDesk")
+    app.setDesktopFileName("oncodesk")
+    app.setWindowIcon(QIcon(str(files("oncodesk_resources") / "icons" / "oncodesk.svg")))
     theme.start(app)
-    window = Window(arguments.store or locations.store_folder())
+    try:
+        window = Window(arguments.store or locations.store_folder())
+    except Refusal as refusal:  # to go on would be to guess where the store is
+        if not arguments.screenshot:
+            QMessageBox.critical(None, "OncoDesk cannot start", f"{refusal}\n\nAsk IT to correct the file.")
+        sys.exit(f"Error: {refusal}")
     if arguments.screenshot:
-        from oncodesk_ui.screenshots import save_screens
-
-        sys.exit(save_screens(window, arguments.screenshot))
+        sys.exit(_save_screens(window, arguments.screenshot))
     sys.excepthook = lambda _, error, __: window.note.error(apologise(error))
     window.showMaximized()
     QTimer.singleShot(
         50, lambda: tasks().run(window, lambda: list(map(importlib.import_module, _LOADED_AHEAD)))
     )
     sys.exit(app.exec())
+
+
+def _save_screens(window: Window, folder: Path) -> str | None:
+    """Qt goes on after an error in a screen, and a build that is being tested must not pass with one."""
+    from oncodesk_ui.screenshots import save_screens
+
+    errors: list[BaseException] = []
+    sys.excepthook = lambda _, error, __: errors.append(error)
+    try:
+        return save_screens(window, folder) or (f"Error: {apologise(errors[0])}" if errors else None)
+    finally:
+        sys.excepthook = sys.__excepthook__

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QPushButton, Q
 
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import locations
-from oncodesk_ui.kit.sheet import choose_path
+from oncodesk_ui.help.menu import help_button
+from oncodesk_ui.kit.sheet import HOST, choose_path
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import (
     Action,
@@ -39,6 +40,7 @@ class Entrance(QWidget):
 
     def __init__(self, folder: Path, locked: "Session | None") -> None:
         super().__init__()
+        self.setObjectName(HOST)
         self._folder = folder
         self._page, self.note = Slot(), Note()
         self._busy = QProgressBar(textVisible=False, maximum=0)
@@ -47,7 +49,8 @@ class Entrance(QWidget):
         brand = column(
             label("OncoDesk", "figure"), label("From referral disc to explained risk report", "muted"), gap=0
         )
-        card = frame(column(brand, self._page, self._busy, self.note, margin=28, gap=18), "panel")
+        top = row(brand, None, column(help_button(self, "link"), None))
+        card = frame(column(top, self._page, self._busy, self.note, margin=28, gap=18), "panel")
         card.setFixedWidth(540)
         self.setLayout(column(None, row(None, card, None), None))
         if locked:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QWindow
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QWidget
 
 from oncodesk_ui.entrance import Entrance
+from oncodesk_ui.help.menu import show_manual
 from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.tasks import tasks
-from oncodesk_ui.kit.widgets import Note, Slot, button, column, frame
+from oncodesk_ui.kit.widgets import Note, Slot, button, column, frame, shortcut
 
 if TYPE_CHECKING:
     from oncodesk.workflows.session import Session
@@ -38,6 +39,7 @@ class Window(QMainWindow):
         assert isinstance(app, QGuiApplication)
         app.focusWindowChanged.connect(self._watch_for_input)
         tasks().unheard.connect(self._show_unheard)
+        shortcut(self, "F1", lambda: show_manual(self))
         self._show_entrance()
 
     def enter(self, session: "Session") -> None:
@@ -131,3 +133,5 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.idle.stop()
         self._end_session()
+        for other in filter(QWidget.isWindow, self.findChildren(QWidget)):
+            other.close()
