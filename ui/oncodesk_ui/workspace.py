@@ -13,6 +13,7 @@ from oncodesk.workflows import administration, patients, upkeep
 from oncodesk.workflows.session import Session
 from oncodesk_ui.discs import DiscWatcher
 from oncodesk_ui.entrance import NewPassword, agreed
+from oncodesk_ui.help.menu import help_button
 from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.sheet import HOST, Sheet, ask
 from oncodesk_ui.kit.tasks import tasks
@@ -84,7 +85,8 @@ class Workspace(QWidget):
         account.setMenu(menu)
         demo = [label("Demo store: synthetic patients", "warning-badge")] if self.session.is_demo else []
         lock = button("Lock", self.lock_requested.emit, "quiet", "lock-outline")
-        actions = row(*(column(None, badge, None) for badge in demo), importer, account, lock, margin=5)
+        buttons = importer, help_button(self, "quiet", "help-circle-outline"), account, lock
+        actions = row(*(column(None, badge, None) for badge in demo), *buttons, margin=5)
         layout = row(label("OncoDesk", "heading"), column(None, self.sections), None, actions, gap=18)
         layout.setContentsMargins(16, 0, 8, 0)
         bar = frame(layout, "bar")
