@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
@@ -46,7 +47,8 @@ def run(arguments: list[str]) -> None:
     opens_window = not arguments or arguments[0] == "--screenshot"
     require_libraries(SCORING_LIBRARIES | (QT_LIBRARIES | X11_LIBRARIES if opens_window else {}))
     install({"train"} if arguments[:1] == ["train"] else set())
-    call([BIN / ("oncodesk-gui" if opens_window else "oncodesk"), *arguments])
+    program = BIN / ("oncodesk-gui" if opens_window else "oncodesk")
+    call([program, *arguments], env={"PYTHONUTF8": "1"} | os.environ)  # or Windows writes pipes in ANSI
 
 
 def test(arguments: list[str]) -> None:
@@ -89,12 +91,8 @@ def install(extras: set[str]) -> None:
     if installed is not None and extras <= set(installed):
         return
     print("Setting up .venv. The first time takes a few minutes.", file=sys.stderr)
-    if not shutil.which("pip", path=BIN) and subprocess.call(
-        [sys.executable, "-m", "venv", VENV], stdout=sys.stderr
-    ):
-        sys.exit(
-            "Python cannot make a virtual environment. On Debian or Ubuntu: sudo apt-get install python3-venv"
-        )
+    if not shutil.which("pip", path=BIN):
+        make_venv(VENV)
     wanted = sorted(extras | set(installed or ()))
     target = f"{ROOT}[{','.join(wanted)}]" if wanted else ROOT
     call(
@@ -104,15 +102,28 @@ def install(extras: set[str]) -> None:
     stamp.write_text(json.dumps({digest: wanted}))
 
 
+def make_venv(folder: Path, *options: str) -> None:
+    if subprocess.call([sys.executable, "-m", "venv", *options, folder], stdout=sys.stderr):
+        sys.exit(
+            "Python cannot make a virtual environment. On Debian or Ubuntu: sudo apt-get install python3-venv"
+        )
+
+
 def require_libraries(libraries: dict[str, str]) -> None:
-    missing = [
-        package for library, package in libraries.items() if sys.platform == "linux" and not loads(library)
-    ]
+    if sys.platform == "linux":
+        install_packages([package for library, package in libraries.items() if not loads(library)])
+
+
+def require_programs(programs: dict[str, str]) -> None:
+    install_packages([package for program, package in programs.items() if not shutil.which(program)])
+
+
+def install_packages(missing: list[str]) -> None:
     if not missing:
         return
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         sys.exit(
-            f"System libraries are missing. On Debian or Ubuntu: sudo apt-get install {' '.join(missing)}"
+            f"System packages are missing. On Debian or Ubuntu: sudo apt-get install {' '.join(missing)}"
         )
     call(["apt-get", "update", "-qq"], stdout=sys.stderr)
     call(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", *missing], stdout=sys.stderr)
@@ -126,7 +137,7 @@ def loads(library: str) -> bool:
     return True
 
 
-def call(command: list[object], **options: object) -> None:
+def call(command: list[object], **options: Any) -> None:
     if status := subprocess.call(list(map(str, command)), **options):
         sys.exit(status)
 

@@ -1,0 +1,1 @@
+"""Builds the offline installers. Run `python -m installer --help` in the repository's root."""
