@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -272,8 +273,7 @@ class _Groups:
         spacing = numbers_of(measures, "PixelSpacing")
         if (len(position), len(orientation), len(spacing)) != (3, 6, 2) or (self._index and not self._own):
             return None
-        axes = np.reshape(orientation, (2, 3))
-        square = np.abs(axes @ axes.T - np.eye(2)).max() < 0.01
+        square = _is_orthonormal(orientation)
         if not (square and all(0 < step < 1000 for step in spacing) and all(abs(p) < 1e5 for p in position)):
             return None
         thickness = numbers_of(measures, "SliceThickness")
@@ -281,6 +281,12 @@ class _Groups:
         return Placement(
             (x, y, z), orientation, (spacing[0], spacing[1]), thickness[0] if thickness else None
         )
+
+
+@lru_cache(16)
+def _is_orthonormal(orientation: tuple[float, ...]) -> bool:
+    axes = np.reshape(orientation, (2, 3))
+    return bool(np.abs(axes @ axes.T - np.eye(2)).max() < 0.01)
 
 
 def frame_placement(dataset: Dataset, index: int) -> Placement | None:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
 
-from oncodesk.dicom.geometry import Geometry, normal_of
+from oncodesk.dicom.geometry import Geometry
 from oncodesk.dicom.instance import Encoding, frame_placement
 from oncodesk.dicom.pixels import stored_frames
 from oncodesk.dicom.stacks import MAX_STEP_MM
@@ -139,9 +140,7 @@ def _planes_of(dataset: Dataset, frames: NDArray[Any], segment: int, grid: Grid)
             inside = frames[index] >= threshold
         placement = frame_placement(dataset, index)
         assert placement
-        plane = Geometry([placement], inside.shape).grid
-        plane.affine[:3, 0] = normal_of(placement) * thickness
-        yield Mask(inside[None], plane)
+        yield Mask(inside[None], Geometry([replace(placement, thickness=thickness)], inside.shape).grid)
 
 
 def _own_step(shared: Dataset) -> float:

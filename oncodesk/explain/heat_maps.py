@@ -11,7 +11,8 @@ from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Volume
 
 _BLOCKS_PER_SIDE = 6
-_BATCH = 32
+_BATCH = 8
+"""More would not stay in the processor's cache."""
 
 
 def occlusion(score: Callable[[NDArray], NDArray], cube: NDArray, channels: slice) -> NDArray[np.float32]:

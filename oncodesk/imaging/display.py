@@ -1,7 +1,6 @@
 """How a volume is shown. The screen and the printed page both take their planes from here."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,19 +99,10 @@ def _towards(direction: Floats) -> str:
 
 
 def windowed(pixels: NDArray[Any], window: Window) -> NDArray[np.uint8]:
-    if pixels.dtype == np.int16:
-        return np.take(_grey_table(window), pixels.view(np.uint16))
-    return _grey(pixels, window)
-
-
-@lru_cache(maxsize=4)
-def _grey_table(window: Window) -> NDArray[np.uint8]:
-    return _grey(np.arange(2**16, dtype=np.uint16).view(np.int16), window)
-
-
-def _grey(values: NDArray[Any], window: Window) -> NDArray[np.uint8]:
-    scaled = (values.astype(np.float32) - np.float32(window.level)) * np.float32(255 / window.width) + 128
-    return scaled.clip(0, 255).astype(np.uint8, order="C")
+    grey = np.subtract(pixels, np.float32(window.level), dtype=np.float32)
+    grey *= np.float32(255 / window.width)
+    grey += 128
+    return grey.clip(0, 255, out=grey).astype(np.uint8, order="C")
 
 
 def default_window(volume: Volume, series: Series) -> Window:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +17,10 @@ SAME_POSITION_VOXELS = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`affine` takes a voxel index (z, y, x) to patient millimetres (left, posterior, superior)."""
+    """`affine` takes a voxel index (z, y, x) to patient millimetres (left, posterior, superior).
+
+    It must not change once the grid has it.
+    """
 
     shape: tuple[int, ...]
     affine: Floats
@@ -34,10 +38,16 @@ class Grid:
         origin = np.asarray(centre_lps, float) - (size - 1) / 2 * spacing_mm
         return cls.axial((size,) * 3, (spacing_mm,) * 3, origin)
 
-    @property
+    @cached_property
     def spacing(self) -> Floats:
         """Millimetres between voxel centres along z, y and x."""
-        return np.linalg.norm(self.affine[:3, :3], axis=0)
+        spacing = np.linalg.norm(self.affine[:3, :3], axis=0)
+        spacing.flags.writeable = False
+        return spacing
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.inv(self.affine[:3, :3])
 
     @property
     def voxel_ml(self) -> float:
@@ -47,7 +57,7 @@ class Grid:
         return np.asarray(index_zyx, float) @ self.affine[:3, :3].T + self.affine[:3, 3]
 
     def to_index(self, point_lps: ArrayLike) -> Floats:
-        return (np.asarray(point_lps, float) - self.affine[:3, 3]) @ np.linalg.inv(self.affine[:3, :3]).T
+        return (np.asarray(point_lps, float) - self.affine[:3, 3]) @ self._inverse.T
 
     def contains(self, point_lps: ArrayLike) -> bool:
         index = self.to_index(point_lps)

@@ -31,14 +31,16 @@ def mean_hu(image: Volume, mask: Mask) -> float:
     return float(image.voxels[box][mask.on(image.grid.cropped(box)).voxels].mean())
 
 
+def long_axis_mm(mask: Mask) -> float:
+    """As `size_of` gives it, without the rest."""
+    return _long_axis(mask.tight().upright())[2]
+
+
 def size_of(mask: Mask) -> Size:
     """The mask must not be empty."""
     mask = mask.tight().upright()
-    spacing = mask.grid.spacing[1:]
-    chords = {z: _longest_chord(plane, spacing) for z, plane in enumerate(mask.voxels) if plane.any()}
-    lengths = {z: float(np.linalg.norm(ends[1] - ends[0])) for z, ends in chords.items()}
-    z = max(lengths, key=lambda z: (round(lengths[z], 6), mask.voxels[z].sum()))
-    across = _widest_crossing(mask.voxels[z], spacing, chords[z])
+    spacing, (z, chord, length) = mask.grid.spacing[1:], _long_axis(mask)
+    across = _widest_crossing(mask.voxels[z], spacing, chord)
 
     def in_patient(ends_mm: Floats) -> tuple[Point, Point]:
         first, second = (_point(mask.grid.to_lps([z, *(end / spacing)])) for end in ends_mm)
@@ -46,12 +48,21 @@ def size_of(mask: Mask) -> Size:
 
     return Size(
         volume_ml=volume_ml(mask),
-        long_axis_mm=lengths[z],
-        short_axis_mm=min(float(np.linalg.norm(across[1] - across[0])), lengths[z]),
-        long_axis_lps=in_patient(chords[z]),
+        long_axis_mm=length,
+        short_axis_mm=min(float(np.linalg.norm(across[1] - across[0])), length),
+        long_axis_lps=in_patient(chord),
         short_axis_lps=in_patient(across),
         centroid_lps=centroid_lps(mask),
     )
+
+
+def _long_axis(upright: Mask) -> tuple[int, Floats, float]:
+    """Its slice, its ends and its length."""
+    planes, spacing = upright.voxels, upright.grid.spacing[1:]
+    chords = {z: _longest_chord(plane, spacing) for z, plane in enumerate(planes) if plane.any()}
+    lengths = {z: float(np.linalg.norm(ends[1] - ends[0])) for z, ends in chords.items()}
+    z = max(lengths, key=lambda z: (round(lengths[z], 6), np.count_nonzero(planes[z])))
+    return z, chords[z], lengths[z]
 
 
 def _longest_chord(plane: np.ndarray, spacing: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oncodesk.imaging.measure import size_of
+from oncodesk.imaging.measure import long_axis_mm
 from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.methods.lesions.settings import Limits
 from oncodesk.packs.case import Case
@@ -48,7 +48,7 @@ class LesionScorer(Scorer):
     def objections(self, case: Case) -> list[Reason]:
         if reasons := unreadable(case):
             return reasons
-        length, (low, high) = round(size_of(lesion_of(case)[1]).long_axis_mm), self._limits.long_axis_mm
+        length, (low, high) = round(long_axis_mm(lesion_of(case)[1])), self._limits.long_axis_mm
         if low <= length <= high:
             return []
         message = f"The outline's long axis is {length} mm; this model is for {low:g} to {high:g} mm."
