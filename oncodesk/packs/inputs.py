@@ -1,5 +1,6 @@
 """From a case's values to a model's numbers, the same way in training and in scoring."""
 
+import statistics
 from collections.abc import Sequence
 from functools import cache
 
@@ -77,9 +78,15 @@ def encode(inputs: Sequence[Input], cases: Sequence[Case]) -> Floats:
 
 def background(inputs: Sequence[Input]) -> Floats:
     """`DRAWS` made-up patients who cover each input's training distribution: a Latin hypercube."""
+    typical = np.array([spec.typical for spec in inputs]).reshape(-1, DRAWS)
+    return np.take_along_axis(typical, _shuffles(len(inputs)), axis=1).T
+
+
+@cache
+def _shuffles(count: int) -> np.ndarray:
     # The legacy generator's stream is frozen, so a pack scores the same under every NumPy version.
     generator = np.random.RandomState(0)
-    return np.array([generator.permutation(spec.typical) for spec in inputs]).reshape(-1, DRAWS).T
+    return np.array([generator.permutation(DRAWS) for _ in range(count)], int).reshape(-1, DRAWS)
 
 
 class Completed:
@@ -109,11 +116,11 @@ def design(inputs: Sequence[Input], rows: Floats) -> list[Floats]:
         if spec.choices:
             blocks.append((values == np.arange(len(spec.choices))).astype(float))
             continue
-        typical = np.array(spec.typical)
+        typical, median = np.array(spec.typical), statistics.median(spec.typical)
         # Laboratory values have long tails, in which a straight line would run away.
         values = values.clip(*spec.training_range or (None, None))
-        if typical[0] >= 0 and typical[-1] - np.median(typical) > 2 * (np.median(typical) - typical[0]):
-            offset = np.median(typical) / 10 or 1
+        if typical[0] >= 0 and typical[-1] - median > 2 * (median - typical[0]):
+            offset = median / 10 or 1
             values, typical = np.log(values.clip(0) + offset), np.log(typical + offset)
         blocks.append((values - typical.mean()) / (typical.std() or 1))
     return blocks
