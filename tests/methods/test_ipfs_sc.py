@@ -12,7 +12,7 @@ from oncodesk.methods.ipfs_sc.learners import train_trees
 from oncodesk.methods.ipfs_sc.preparation import Sample, impute, prepare
 from oncodesk.methods.ipfs_sc.selection import select
 from oncodesk.methods.ipfs_sc.settings import Settings
-from oncodesk.methods.ipfs_sc.trees import TreeTables
+from oncodesk.methods.tree_tables import TreeTables
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import background, blank_input, describe, encode
 from oncodesk.workflows.catalogue import find_pack, find_recipe
@@ -87,7 +87,7 @@ def test_contributions_agree_with_the_shap_library():
     pack = find_pack("ici-early-progression")
     scorer, rows = scorer_for(pack), background(pack.manifest.inputs)
     slope = pack.manifest.model["calibration"]["coefficients"][1]
-    expected = slope * shap.TreeExplainer(scorer.booster)(rows).values
+    expected = slope * shap.TreeExplainer(scorer.trees.booster)(rows).values
     assert scorer.contributions(rows)[2] == pytest.approx(expected, abs=1e-9)
 
 

@@ -29,6 +29,7 @@ _LOADED_AHEAD = (
     "matplotlib.figure",
     "matplotlib.backends.backend_svg",
     "oncodesk.workflows.segmenting",
+    "lightgbm",
 )
 
 

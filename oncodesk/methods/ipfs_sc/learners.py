@@ -16,7 +16,7 @@ from oncodesk.evidence.logistic import Logistic, logit
 from oncodesk.evidence.outcome import Floats
 from oncodesk.methods.ipfs_sc.preparation import Sample
 from oncodesk.methods.ipfs_sc.settings import Settings
-from oncodesk.methods.ipfs_sc.trees import MOST_LEAVES
+from oncodesk.methods.tree_tables import MOST_LEAVES
 from oncodesk.packs.inputs import design
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)

@@ -1,13 +1,11 @@
 """A trained iPFS-SC model: LightGBM's trees and their calibration."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
 
 from oncodesk.evidence.logistic import Logistic, expit
 from oncodesk.evidence.outcome import Floats
 from oncodesk.explain.contributions import as_probability, ranked
-from oncodesk.methods.ipfs_sc.trees import TreeTables
+from oncodesk.methods.tree_tables import TreeTables
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import Completed, encode
 from oncodesk.packs.pack import Model
@@ -27,28 +25,20 @@ class TreeScorer(Scorer):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._calibration = Parameters.model_validate(model.parameters).calibration
-        self._text = model.files[TREES].decode()
-        self._tables = TreeTables(self._text)
-
-    @cached_property
-    def booster(self) -> Any:
-        """For SHAP values alone: importing LightGBM takes longer than scoring 100,000 rows."""
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self._text)
+        self.trees = TreeTables(model.files[TREES].decode())
 
     def risks(self, cases: Sequence[Case]) -> Risks:
         return self.risks_of(encode(self.inputs, cases))
 
     def risks_of(self, matrix: Floats) -> Risks:
         completed = Completed(self.inputs, matrix)
-        return Risks.calibrated(self._calibration, self._tables.scores(completed.rows), completed)
+        return Risks.calibrated(self._calibration, self.trees.scores(completed.rows), completed)
 
     def contributions(self, matrix: Floats) -> tuple[float, Floats, Floats]:
         """The model's average, then each row's SHAP values as probabilities and as calibrated log odds."""
         completed = Completed(self.inputs, matrix)
         intercept, slope = self._calibration.coefficients
-        shap = slope * self.booster.predict(completed.rows, pred_contrib=True, num_threads=1)
+        shap = slope * self.trees.shap_values(completed.rows)
         start, log_odds = intercept + shap[0, -1], shap[:, :-1]
         return float(expit(start)), completed.mean(as_probability(log_odds, start)), completed.mean(log_odds)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-import lightgbm
 import numpy as np
 
 from oncodesk.evidence.logistic import expit
@@ -14,6 +13,7 @@ from oncodesk.methods.lesions.fusion import Fusion
 from oncodesk.methods.lesions.memory import LastLesion
 from oncodesk.methods.lesions.scorer import LesionScorer, lesion_of
 from oncodesk.methods.lesions.settings import Limits
+from oncodesk.methods.tree_tables import TreeTables
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import Completed, design, encode
 from oncodesk.packs.manifest import Input
@@ -66,7 +66,7 @@ class RadiomicsScorer(LesionScorer):
         parameters = Parameters.model_validate(model.parameters)
         super().__init__(model, parameters.limits)
         self._features, self._calibration = parameters.features, parameters.calibration
-        self._trees = lightgbm.Booster(model_str=model.files[TREES].decode())
+        self._trees = TreeTables(model.files[TREES].decode())
         self._measure = LastLesion(measure)
 
     def objections(self, case: Case) -> list[Reason]:
@@ -74,14 +74,14 @@ class RadiomicsScorer(LesionScorer):
 
     def risks(self, cases: Sequence[Case]) -> Risks:
         completed, blocks = columns(self._features, self.inputs, cases, list(map(self._measure, cases)))
-        scores = np.asarray(self._trees.predict(np.hstack(blocks), raw_score=True, num_threads=1))
+        scores = self._trees.scores(np.hstack(blocks))
         return Risks.calibrated(self._calibration.regression, self._calibration.standard(scores), completed)
 
     def explain(self, case: Case) -> Explanation:
         if not self._calibration.uses_image:
             return Explanation(notes=[_NOTHING_FOUND])
         completed, blocks = columns(self._features, self.inputs, [case], [self._measure(case)])
-        shap = np.asarray(self._trees.predict(np.hstack(blocks), pred_contrib=True, num_threads=1))
+        shap = self._trees.shap_values(np.hstack(blocks))
         calibration = self._calibration
         start = float(calibration.regression.log_odds(calibration.standard(shap[:1, -1]))[0])
         slope = calibration.regression.coefficients[1] / calibration.score_spread

@@ -5,7 +5,8 @@ tree's leaves are the bits of a byte: each input's value rules some out, and the
 leaf (after QuickScorer, Lucchese et al., 2015).
 """
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class _Split(NamedTuple):
 
 class TreeTables:
     def __init__(self, model_text: str) -> None:
+        self._text = model_text
         blocks = model_text.partition("end of trees")[0].split("\nTree=")[1:]
         trees = [dict(line.split("=") for line in block.splitlines() if "=" in line) for block in blocks]
         splits = [split for number, tree in enumerate(trees) for split in _splits(number, tree)]
@@ -62,6 +64,17 @@ class TreeTables:
         """LightGBM's raw scores, for rows with nothing missing."""
         parts = np.array_split(rows, len(rows) // _ROWS_IN_CACHE + 1)
         return np.concatenate([self._scores(part) for part in parts])
+
+    def shap_values(self, rows: Floats) -> Floats:
+        """A column for each input, and then the model's average."""
+        return self.booster.predict(rows, pred_contrib=True, num_threads=1)
+
+    @cached_property
+    def booster(self) -> Any:
+        """For SHAP values alone: importing LightGBM takes longer than scoring 100,000 rows."""
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self._text)
 
     def _scores(self, rows: Floats) -> Floats:
         leaf_bits = np.tile(self._all_leaves, (len(rows), 1))
