@@ -30,6 +30,8 @@ COMMANDS = {
     "predict": "prediction",
     "train": "training",
     "validate": "training",
+    "pack": "site_packs",
+    "follow-up": "site_packs",
     "segment": "images",
     "radiomics": "images",
     "backup": "stores",

@@ -6,6 +6,7 @@ from oncodesk.cli.output import columns
 from oncodesk.evidence.summaries import Evidence, written_p
 from oncodesk.packs.manifest import Manifest
 from oncodesk.packs.result import Result, percent
+from oncodesk.report import evidence_text as words
 from oncodesk.report.cards import ABOUT_THE_MODEL, NOTICE, card_for, estimate_text
 
 
@@ -15,9 +16,10 @@ def pack_text(manifest: Manifest) -> str:
         spec.name + (f" ({spec.unit})" if spec.unit else "") + ("*" if spec.required else "")
         for spec in manifest.inputs
     ]
+    tested = f"{figure.metric} {figure} in {figure.patients} patients ({figure.cohort})"
     return (
         f"{manifest.name}: {manifest.question}\n"
-        f"  {manifest.grade}: {figure.metric} {figure} in {figure.patients} patients ({figure.cohort})\n"
+        f"  {manifest.grade}: {tested if figure.patients else words.UNTESTED}\n"
         f"  Inputs (* required): {', '.join(inputs)}"
     )
 
@@ -55,23 +57,10 @@ def table_text(manifest: Manifest, rows: Iterable[tuple[int, str | None, Result]
 
 
 def evidence_text(evidence: Evidence) -> str:
-    rows = [
-        [
-            figure.cohort,
-            figure.model,
-            figure.patients,
-            f"{figure.metric} {figure}",
-            f"{figure.brier.value:.3f}" if figure.brier else "",
-        ]
-        for figure in [evidence.headline, *evidence.others]
-    ]
-    parts = [columns([["Tested on", "Model", "Patients", "Discrimination (95%)", "Brier"], *rows])]
-    if calibration := evidence.calibration:
-        parts.append(
-            f"Calibration: {percent(calibration.predicted)} predicted, "
-            f"{percent(calibration.observed)} observed, slope {calibration.slope}, "
-            f"Hosmer-Lemeshow p {written_p(calibration.hosmer_lemeshow_p)}."
-        )
+    figures = words.performance_table([evidence])
+    parts = [columns([figures.header, *figures.rows])]
+    if calibration := words.calibration(evidence):
+        parts.append(f"Calibration: {calibration}")
     parts += [
         f"{strata.name}, two groups: log-rank p {written_p(strata.log_rank_p)}." for strata in evidence.strata
     ]

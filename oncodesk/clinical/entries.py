@@ -13,11 +13,30 @@ from oncodesk.clinical.drugs import parse_drugs
 from oncodesk.clinical.fields import Choice, Quantity, all_fields, find_field, lab_tests
 from oncodesk.clinical.variants import SENSITISING, egfr_class, parse_change, parse_gene
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Intent, Observation, Specimen, Treatment, TreatmentStatus, Variant
+from oncodesk.records.clinical import (
+    EventKind,
+    Intent,
+    Observation,
+    OutcomeEvent,
+    Pattern,
+    Specimen,
+    StopReason,
+    Treatment,
+    TreatmentStatus,
+    Variant,
+)
 from oncodesk.records.problems import Refusal
 
 VARIANT_NAMES = ("egfr_variant", "variant", "specimen")
 TREATMENT_NAMES = ("treatment", "line", "treatment_status", "intent", "treatment_start", "treatment_end")
+EVENT_NAMES = {
+    "progression": EventKind.PROGRESSION,
+    "recurrence": EventKind.RECURRENCE,
+    "death": EventKind.DEATH,
+    "last_contact": EventKind.CONTACT,
+    "surgery_date": EventKind.SURGERY,
+}
+"""Each takes a date."""
 MAX_LINE = 12
 
 Option = TypeVar("Option", bound=StrEnum)
@@ -31,6 +50,7 @@ class Entries:
     sex: str | None = None
     birth_date: date | None = None
     wrong_variants: list[Variant] = field(default_factory=list)
+    events: list[OutcomeEvent] = field(default_factory=list)
 
 
 def parse_entries(pairs: Iterable[tuple[str, str]], day: date, chart: Chart | None = None) -> Entries:
@@ -56,14 +76,29 @@ def parse_entries(pairs: Iterable[tuple[str, str]], day: date, chart: Chart | No
     for text in variants:
         entries.variants.append(parse_variant(*_variant_parts(text), specimen, day))
 
-    if details := {name: given.pop(name) for name in TREATMENT_NAMES if name in given}:
+    if details := {name: given.pop(name) for name in (*TREATMENT_NAMES, "stop_reason") if name in given}:
         entries.treatment = _treatment_among(treatments, details, day)
+    pattern = given.pop("progression_pattern", "")
+    if pattern and "progression" not in given:
+        raise Refusal("progression_pattern describes a progression: give progression=DATE with it.")
+    entries.events = [
+        parse_event(kind, given.pop(name), pattern) for name, kind in EVENT_NAMES.items() if name in given
+    ]
     if "birth_date" in given:
         entries.birth_date = parse_past_date(given.pop("birth_date"))
     if "sex" in given:
         entries.sex = str(all_fields()["sex"].parse(given.pop("sex")))
     entries.observations = [parse_observation(name, text, day) for name, text in given.items()]
     return entries
+
+
+def parse_event(kind: EventKind, day: str, pattern: str = "") -> OutcomeEvent:
+    has_pattern = pattern and kind is EventKind.PROGRESSION
+    return OutcomeEvent(
+        kind=kind,
+        date=parse_past_date(day),
+        pattern=_option(Pattern, "progression_pattern", pattern) if has_pattern else None,
+    )
 
 
 def _variant_parts(text: str) -> tuple[str, str, str]:
@@ -91,10 +126,9 @@ def _treatment_among(recorded: Sequence[Treatment], given: dict[str, str], day: 
     typed = parse_treatment(given, day)
     for known in reversed(recorded):
         is_past_course = typed.end and not known.has_begun
-        if (
-            set(known.drugs) == set(typed.drugs)
-            and known.status is not TreatmentStatus.ENDED
-            and not is_past_course
+        is_open = known.status is not TreatmentStatus.ENDED and not is_past_course
+        if set(known.drugs) == set(typed.drugs) and (
+            is_open or (typed.stop_reason and typed.end == known.end)
         ):
             kept = {"line": str(known.line), "intent": str(known.intent)}
             if known.has_begun:
@@ -105,7 +139,8 @@ def _treatment_among(recorded: Sequence[Treatment], given: dict[str, str], day: 
 
 def _entry_name(typed: str) -> str:
     name = re.sub(r"[\s-]+", "_", typed.strip().lower())
-    others = (*VARIANT_NAMES, *TREATMENT_NAMES, "wrong_variant", "birth_date")
+    others = (*VARIANT_NAMES, *TREATMENT_NAMES, *EVENT_NAMES)
+    others += ("wrong_variant", "birth_date", "stop_reason", "progression_pattern")
     if name in others:
         return name
     if name == "egfr":
@@ -168,6 +203,9 @@ def parse_treatment(given: dict[str, str], day: date) -> Treatment:
         raise Refusal(f"A treatment with an end date has ended, so it cannot be {status}.")
     if start and end and end < start:
         raise Refusal(f"The treatment cannot end ({end}) before it starts ({start}).")
+    reason = _option(StopReason, "stop_reason", given["stop_reason"]) if given.get("stop_reason") else None
+    if reason and not end:
+        raise Refusal("A reason for stopping needs the day that the treatment ended (treatment_end).")
     return Treatment(
         drugs=parse_drugs(given["treatment"]),
         line=int(line),
@@ -175,6 +213,7 @@ def parse_treatment(given: dict[str, str], day: date) -> Treatment:
         intent=_option(Intent, "intent", given.get("intent", Intent.PALLIATIVE)),
         start=start,
         end=end,
+        stop_reason=reason,
     )
 
 

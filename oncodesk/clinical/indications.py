@@ -11,7 +11,7 @@ from oncodesk.clinical.inputs import baseline_day, tumour_type, variants_until
 from oncodesk.clinical.tables import spelling_key
 from oncodesk.clinical.variants import INSENSITIVE, SENSITISING, egfr_class
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Intent, Specimen, Treatment, TreatmentStatus
+from oncodesk.records.clinical import EventKind, Intent, Specimen, Treatment, TreatmentStatus
 from oncodesk.records.imaging import Lesion, Organ, Role
 from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Problem
@@ -54,6 +54,9 @@ class Indication:
     reminder: str = ""
     """Said beside every answer."""
 
+    def concerns(self, treatment: Treatment) -> bool:
+        return bool(_classes(treatment) & self.drug_classes)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -73,7 +76,7 @@ def judge(indication_name: str, chart: Chart) -> Verdict:
     verdicts = [
         Verdict((*objections, *indication.treatment(chart, treatment)), treatment)
         for treatment in reversed(live)
-        if _classes(treatment) & indication.drug_classes
+        if indication.concerns(treatment)
     ]
     if verdicts:
         return min(verdicts, key=lambda verdict: len(verdict.objections))
@@ -283,7 +286,7 @@ def _before_surgery(chart: Chart) -> Objections:
         yield Objection("metastatic", "It is not for metastatic disease.", "stage")
     elif chart.choice("stage") is None and chart.choice("m_stage") is None:
         yield _unrecorded("stage", "the stage")
-    if chart.choice("surgery") == "done":
+    if chart.choice("surgery") == "done" or any(event.kind is EventKind.SURGERY for event in chart.events):
         yield Objection("operated", "It is for the time before surgery.", "surgery")
 
 

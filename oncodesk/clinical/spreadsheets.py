@@ -103,6 +103,16 @@ def parse_sheet(
         raise Refusal(f"{name} cannot be read as CSV ({error}). Look for a stray quotation mark.") from None
 
 
+def sheet_titles(path: Path) -> list[str]:
+    """Empty for a text file."""
+    try:
+        return (
+            CalamineWorkbook.from_path(path).sheet_names if path.suffix.lower() in WORKBOOK_SUFFIXES else []
+        )
+    except (CalamineError, OSError) as error:
+        raise _not_a_workbook(path.name, error) from None
+
+
 def parse_workbook(name: str, content: bytes, is_heading: Callable[[str], bool]) -> dict[str, Sheet]:
     """Every sheet that is not empty, by its title."""
     try:

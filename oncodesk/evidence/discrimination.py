@@ -8,8 +8,10 @@ import numpy as np
 from scipy import stats
 
 from oncodesk.evidence.outcome import Floats, Outcome
+from oncodesk.evidence.summaries import SMALLEST_GROUP, RocCurve
 
 _PAIR_BLOCK = 512
+_MOST_ROC_BANDS = 40
 
 
 def auc(outcome: Outcome, risk: Floats, counts: Floats) -> Floats:
@@ -44,6 +46,16 @@ def brier(outcome: Outcome, risk: Floats, counts: Floats) -> Floats:
 
 def plain_auc(outcome: Outcome, risk: Floats) -> float:
     return float(auc(outcome, risk, np.ones((1, len(outcome))))[0])
+
+
+def roc_curve(outcome: Outcome, risk: Floats) -> RocCurve:
+    bands = int(np.clip(outcome.known.sum() // SMALLEST_GROUP, 2, _MOST_ROC_BANDS))
+    thresholds = np.unique(np.quantile(risk[outcome.known], np.arange(bands) / bands))[::-1]
+    called = risk >= np.r_[np.inf, thresholds][:, None]
+    hits, false_alarms = (called @ (outcome.weights * side) for side in (outcome.happened, ~outcome.happened))
+    return RocCurve(
+        false_alarms=(false_alarms / false_alarms[-1]).tolist(), sensitivity=(hits / hits[-1]).tolist()
+    )
 
 
 def delong_p(outcome: Outcome, first: Floats, second: Floats) -> float:

@@ -1,11 +1,15 @@
 """What evidence looks like once it is measured. Only summaries: no value here describes one patient."""
 
+from datetime import date
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, TypeVar
 
 from oncodesk.records.frozen import Frozen
 
 Metric = Literal["AUC", "C-index"]
+
+SMALLEST_GROUP = 10
+"""A figure about fewer patients might give one of them away."""
 
 
 class Grade(StrEnum):
@@ -62,6 +66,13 @@ class CalibrationSummary(Frozen):
     hosmer_lemeshow_p: float
 
 
+class RocCurve(Frozen):
+    """A point for each band of risk, not for each patient."""
+
+    false_alarms: list[float]
+    sensitivity: list[float]
+
+
 class DecisionCurve(Frozen):
     """Net benefit of acting on the model, or on everyone, at each risk threshold."""
 
@@ -78,6 +89,9 @@ class SurvivalCurve(Frozen):
     low: list[float]
     high: list[float]
     median_months: float | None
+
+
+Group = TypeVar("Group", Performance, CalibrationBin, SurvivalCurve)
 
 
 class Strata(Frozen):
@@ -108,6 +122,15 @@ class Table(Frozen):
     rows: list[list[str]]
 
 
+class LocalFigure(Frozen):
+    """How a pack did on the patients of the hospital that is using it."""
+
+    performance: Performance
+    estimated: float
+    observed: float
+    day: date
+
+
 class Evidence(Frozen):
     headline: Performance
     """The figure that the grade rests on."""
@@ -121,9 +144,25 @@ class Evidence(Frozen):
     effects: list[InputEffect] = []
     tables: list[Table] = []
     caveats: list[str] = []
+    roc: RocCurve | None = None
+    local: LocalFigure | None = None
+    """It can take the grade away, and never raises it."""
+
+    def anonymous(self) -> "Evidence":
+        """Without the groups that are too small."""
+
+        def large(groups: list[Group]) -> list[Group]:
+            return [group for group in groups if group.patients >= SMALLEST_GROUP]
+
+        bins = self.calibration and self.calibration.model_copy(update={"bins": large(self.calibration.bins)})
+        strata = [each for each in self.strata if large(each.curves) == each.curves]
+        calibration = bins if bins and bins.bins else None
+        return self.model_copy(
+            update={"others": large(self.others), "calibration": calibration, "strata": strata}
+        )
 
     @property
     def grade(self) -> Grade:
-        if not self.headline.passes:
+        if not self.headline.passes or (self.local and not self.local.performance.passes):
             return Grade.NOT_SHOWN
         return Grade.EXTERNAL if self.external else Grade.CROSS_VALIDATED

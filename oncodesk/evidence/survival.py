@@ -1,6 +1,7 @@
 """Kaplan-Meier curves, the log-rank test and the search for a cut-point."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ def kaplan_meier(name: str, outcome: Outcome) -> SurvivalCurve:
         high=np.clip(event_free + margin, 0, 1).tolist(),
         median_months=round(past_half[0], 1) if len(past_half) else None,
     )
+
+
+def median_follow_up(outcome: Outcome) -> float | None:
+    """By the reverse Kaplan-Meier method."""
+    return kaplan_meier("", replace(outcome, event=~(outcome.event | outcome.competing))).median_months
 
 
 def log_rank_p(outcome: Outcome, side: Flags) -> float:

@@ -12,6 +12,7 @@ from oncodesk.methods.appraisal import Appraisal
 from oncodesk.methods.contract import HELD_OUT, Cohort, Findings, Job, Method, Progress, silent
 from oncodesk.methods.crossvalidation import as_rivals, cross_validate, fit_baselines
 from oncodesk.methods.registry import find_method
+from oncodesk.methods.resuming import fit_or_resume
 from oncodesk.packs.checks import InputChecks
 from oncodesk.packs.manifest import Manifest, PlainModel
 from oncodesk.packs.pack import Model, Pack, sha256
@@ -22,6 +23,7 @@ FEWEST_PATIENTS = 40
 FEWEST_OF_EACH_OUTCOME = 10
 
 POOLED = "separate cohorts, pooled"
+FINAL_FIT = "Fitting on all patients"
 
 
 def build_pack(
@@ -33,11 +35,13 @@ def build_pack(
 ) -> Pack:
     """Where there are `separate` cohorts, the grade rests on all of them pooled."""
     method = find_method(recipe.method)
-    trainable, set_aside = _divided(method, recipe, cohort)
+    trainable, set_aside = divided(recipe, cohort)
+    if reason := shortfall(recipe, trainable):
+        raise Refusal(reason)
     job = Job(recipe, trainable, progress, workspace=workspace)
     held_out = cross_validate(method, job)
-    progress("Fitting on all patients")
-    fitted = method.fit(job)
+    progress(FINAL_FIT)
+    fitted = fit_or_resume(method, job)
     findings = method.conclude(replace(job, set_aside=set_aside), fitted.model, held_out.folds)
     baselines = fit_baselines(recipe, job.cohort)
 
@@ -64,7 +68,8 @@ def build_pack(
         evidence, further = internal.evidence(base_rate, external=False), []
     by_type = internal.by_tumour_type()
     further += [figure for figures in by_type.values() for figure in figures]
-    evidence = _with_findings(evidence, further, findings, recipe)
+    further += internal.by_sex_and_age()
+    evidence = _with_findings(evidence, further, findings, recipe).anonymous()
 
     shared = recipe.model_dump(include=set(Manifest.model_fields))
     manifest = Manifest(
@@ -73,7 +78,7 @@ def build_pack(
         base_rate=base_rate,
         grade=evidence.grade,
         evidence=evidence,
-        plain_model=_plain_equal(baselines, evidence),
+        plain_model=plain_equal(baselines, evidence),
         by_tumour_type={key: figures[0] for key, figures in by_type.items()},
         recipe=recipe.based_on or recipe.name,
         model=findings.model.parameters,
@@ -88,19 +93,28 @@ def scorable(method: Method, model: Model, cohort: Cohort) -> Cohort:
     return cohort[np.flatnonzero([not (checks.review(c)[0] or scorer.objections(c)) for c in cohort.cases])]
 
 
-def _divided(method: Method, recipe: Recipe, cohort: Cohort) -> tuple[Cohort, Cohort]:
+def divided(recipe: Recipe, cohort: Cohort) -> tuple[Cohort, Cohort]:
     """The rows to train on, and the rest."""
-    if method.needs_times and not cohort.outcome.is_timed:
-        raise Refusal(f"{recipe.method} learns from times to an event, not from a yes/no outcome.")
+    method = find_method(recipe.method)
     checks = InputChecks(recipe.inputs, method.needs_outline)
     fit = [not checks.review(case)[0] and method.admits(case, recipe) for case in cohort.cases]
-    usable = cohort[np.flatnonzero(fit)]
-    if len(set(usable.patients)) < FEWEST_PATIENTS or usable.outcome.rarer_count < FEWEST_OF_EACH_OUTCOME:
-        raise Refusal(
-            f"Training needs {FEWEST_PATIENTS} patients, {FEWEST_OF_EACH_OUTCOME} of them with each outcome. "
-            f"{usable.summary}"
-        )
-    return usable, cohort[np.flatnonzero(np.logical_not(fit))]
+    return cohort[np.flatnonzero(fit)], cohort[np.flatnonzero(np.logical_not(fit))]
+
+
+def shortfall(recipe: Recipe, cohort: Cohort) -> str | None:
+    """Why nothing can be learnt from these patients."""
+    if find_method(recipe.method).needs_times and not cohort.outcome.is_timed:
+        return f"{recipe.method} learns from times to an event, not from a yes/no outcome."
+    return too_few("Training", cohort)
+
+
+def too_few(work: str, cohort: Cohort) -> str | None:
+    if len(set(cohort.patients)) >= FEWEST_PATIENTS and cohort.outcome.rarer_count >= FEWEST_OF_EACH_OUTCOME:
+        return None
+    return (
+        f"{work} needs {FEWEST_PATIENTS} patients, {FEWEST_OF_EACH_OUTCOME} of them with each outcome. "
+        f"{cohort.summary}"
+    )
 
 
 def _pooled(parts: Sequence[Cohort]) -> Cohort:
@@ -125,7 +139,7 @@ def _with_findings(
     )
 
 
-def _plain_equal(baselines: list[PlainModel], evidence: Evidence) -> PlainModel | None:
+def plain_equal(baselines: list[PlainModel], evidence: Evidence) -> PlainModel | None:
     """The best plain baseline, unless the pack clearly beats it."""
     gaps = {
         figure.model: figure.pack_ahead_by

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from types import MappingProxyType
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -120,10 +121,22 @@ class Method(ABC):
     """Use the one split that follows from patients' names, as a network trained in stages must."""
     default_inputs: tuple[str, ...] | None = ()
     """Used without a recipe. None takes every column that the app knows."""
+    description = ""
+    """For the model report: what is done to the patients' data, in a few sentences."""
+    quick_settings: Mapping[str, Any] = MappingProxyType({})
+    """For a first look, in a fraction of the time."""
     default_horizon_months: float = 24
 
-    def trimmed(self, case: Case, recipe: Recipe) -> Case:
-        """The part of a case that training needs, so that a cohort of whole scans fits in memory."""
+    def training_seconds(self, recipe: Recipe, patients: int) -> float | None:
+        """Roughly, for the whole pack on one core of a recent processor. None until someone has timed it."""
+        return None
+
+    def further_columns(self, recipe: Recipe) -> list[str]:
+        """Those that training reads and scoring does not."""
+        return []
+
+    def trimmed(self, case: Case, settings: Mapping[str, Any]) -> Case:
+        """The part of a case that the method reads, so that a cohort of whole scans fits in memory."""
         return case
 
     def admits(self, case: Case, recipe: Recipe) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from oncodesk.evidence.outcome import Floats
 from oncodesk.evidence.splits import FOLDS, fixed_folds, splits, stratified_folds
 from oncodesk.methods.contract import Cohort, Fold, Job, Method
+from oncodesk.methods.resuming import fit_or_resume
 from oncodesk.packs.case import Case
 from oncodesk.packs.manifest import PlainModel
 from oncodesk.packs.plain import fit_plain, plain_risks
@@ -38,6 +39,10 @@ def as_rivals(baselines: list[PlainModel]) -> dict[str, Callable[[Sequence[Case]
     return {baseline.name: partial(plain_risks, baseline) for baseline in baselines}
 
 
+def fold_count(method: Method, recipe: Recipe) -> int:
+    return FOLDS * (1 if method.fixed_split else recipe.repeats)
+
+
 def cross_validate(method: Method, job: Job) -> HeldOut:
     recipe, cohort = job.recipe, job.cohort
     if method.fixed_split:
@@ -50,8 +55,10 @@ def cross_validate(method: Method, job: Job) -> HeldOut:
     folds: list[Fold] = []
     for repeat, fold_of_row in enumerate(deals):
         for training, unseen in splits(fold_of_row):
-            job.progress(f"Fold {len(folds) + 1} of {len(deals) * FOLDS}")
-            fitted = method.fit(replace(job, cohort=cohort[training], fold=int(fold_of_row[unseen[0]])))
+            job.progress(f"Fold {len(folds) + 1} of {fold_count(method, recipe)}")
+            fitted = fit_or_resume(
+                method, replace(job, cohort=cohort[training], fold=int(fold_of_row[unseen[0]]))
+            )
             cases = cohort[unseen].cases
             risks[repeat, unseen] = method.scorer(fitted.model).risks(cases).probability
             for name, rival in {

@@ -33,6 +33,14 @@ class InputChecks:
         return objections, cautions
 
 
+def other_tumour(known_types: Sequence[str], tumour_type: object) -> list[Reason]:
+    if not (known_types and tumour_type) or tumour_type in known_types:
+        return []
+    names = ", ".join(field_of("tumour_type").show(each).lower() for each in known_types)
+    message = f"It was made from patients with these tumours alone: {names}."
+    return [Reason(code="wrong-disease", message=message, input="tumour_type")]
+
+
 def _doubt(spec: Input, value: float | str | None) -> Reason | None:
     field = field_of(spec.name)
     if value is None and spec.required:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from oncodesk.evidence.logistic import Logistic
 from oncodesk.evidence.summaries import Evidence, Grade, Performance
@@ -52,15 +52,19 @@ class Manifest(Frozen):
     subjects: str = "patients"
     """What that sentence counts."""
     horizon_months: float | None = None
+    endpoint: str = ""
+    """Names the outcome in `clinical.endpoints`. Without it, that of the ready-made `recipe` holds."""
     indication: str
     """Names the rule in `clinical.indications` that decides from a record whether the pack applies."""
     applies_to: str
     not_for: str
+    tumour_types: list[str] = []
+    """Any other is refused. Empty where the indication alone decides."""
     trained_on: str
     credit: str
     inputs: list[Input]
     needs_outline: bool = False
-    base_rate: float
+    base_rate: float = Field(ge=0, le=1)
     grade: Grade
     evidence: Evidence
     plain_model: PlainModel | None = None
@@ -72,7 +76,9 @@ class Manifest(Frozen):
     """The method's settings that, with the recipe and the seed, rebuild this pack."""
     model: dict[str, Any] = {}
     """Preprocessing and calibration, validated by the method that wrote them."""
-    files: dict[str, str] = {}
+    recalibration: Logistic | None = None
+    """Of the log odds that the method gives, on a hospital's own patients."""
+    files: dict[str, str] = Field({}, max_length=64)
     """SHA-256 by file name."""
 
     @model_validator(mode="after")

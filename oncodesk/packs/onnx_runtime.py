@@ -23,6 +23,9 @@ GPU_TOLERANCE = 1e-3
 NOT_STARTED = "could not be started"
 _FATAL_ONLY = 4
 _may_use_gpu = ContextVar("may_use_gpu", default=True)
+# A tensor names another file under the key "location". Protocol buffers put its length before it, in one
+# byte or padded, so this finds every such tensor however deeply it is nested.
+_EXTERNAL_DATA_KEYS = (b"\x08location", b"\x80\x00location", b"\x88\x00location")
 
 
 @contextmanager
@@ -44,6 +47,8 @@ class Network:
     """One ONNX model with one input. A GPU is trusted only once it has given the CPU's answer."""
 
     def __init__(self, model: bytes) -> None:
+        if any(key in model for key in _EXTERNAL_DATA_KEYS):
+            raise Refusal("The model's network refers to files outside itself. Save it as one ONNX file.")
         self._gpu: onnxruntime.InferenceSession | None = None
         self._gpu_agreed = False
         self.device = "CPU"

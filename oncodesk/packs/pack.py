@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import hashlib
+import io
+import json
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from oncodesk.packs.manifest import Input, Manifest
+from oncodesk.packs.wrapping import WRAPPED, Wrapper
 from oncodesk.records.problems import Refusal
 
 MANIFEST = "pack.json"
 LARGEST_FILE_MIB = 512
+LARGEST_MANIFEST_MIB = 8
+_CHECKSUM = "checksum"
+_OBJECT = TypeAdapter(dict[str, Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,11 @@ class Pack:
     def digest(self) -> str:
         """Covers the files too, through their hashes in the manifest."""
         return sha256(self.manifest.model_dump_json(exclude_defaults=True).encode())
+
+    @property
+    def fingerprint(self) -> str:
+        """Short enough to compare by eye."""
+        return self.digest[:12]
 
     @cached_property
     def model(self) -> Model:
@@ -72,10 +84,22 @@ def sha256(content: bytes) -> str:
 
 def load_pack(path: Path) -> Pack:
     try:
-        manifest = Manifest.model_validate_json(_read(path, MANIFEST))
+        fields = _OBJECT.validate_json(_read(path, MANIFEST).removeprefix(BOM_UTF8))
+        checksum = fields.pop(_CHECKSUM, None)
+        if fields.get("method") == WRAPPED and "evidence" not in fields:
+            manifest = Wrapper.model_validate(fields).manifest(lambda name: sha256(_read(path, name)))
+        else:
+            manifest = Manifest.model_validate(fields)
     except ValidationError as error:
         raise Refusal(f"The pack {path.name} has an invalid {MANIFEST}: {first_fault(error)}.") from None
+    if checksum is not None and checksum != _checksum(fields):
+        raise Refusal(f"The pack {path.name} is damaged: {MANIFEST} has changed since it was written.")
     return Pack(manifest, CheckedFiles(path, manifest.files))
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    """Of the values, so that other spacing or line endings do not change it."""
+    return sha256(json.dumps(fields, sort_keys=True).encode())
 
 
 def first_fault(error: ValidationError) -> str:
@@ -84,24 +108,36 @@ def first_fault(error: ValidationError) -> str:
 
 
 def write_pack(pack: Pack, path: Path) -> None:
-    """As a zip file where `path` ends in `.zip`, else as a folder. The manifest goes last."""
-    contents = {**pack.files, MANIFEST: pack.manifest.model_dump_json(indent=1).encode() + b"\n"}
+    """As a zip file where `path` ends in `.zip`, else as a folder."""
     try:
         if path.suffix.lower() == ".zip":
             path.parent.mkdir(parents=True, exist_ok=True)
-            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, content in contents.items():
-                    archive.writestr(name, content)
+            path.write_bytes(zipped(pack))
         else:
             path.mkdir(parents=True, exist_ok=True)
-            for name, content in contents.items():
+            for name, content in _contents(pack).items():
                 (path / name).write_bytes(content)
     except OSError as error:
         raise Refusal(f"The pack cannot be written to {path}: {error.strerror}.") from None
 
 
+def zipped(pack: Pack) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in _contents(pack).items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def _contents(pack: Pack) -> dict[str, bytes]:
+    """The manifest goes last, so that a half-written folder is no pack."""
+    fields = pack.manifest.model_dump(mode="json")
+    sealed = json.dumps(fields | {_CHECKSUM: _checksum(fields)}, indent=1, ensure_ascii=False)
+    return {**pack.files, MANIFEST: f"{sealed}\n".encode()}
+
+
 def _read(path: Path, name: str) -> bytes:
-    if Path(name).name != name:
+    if PureWindowsPath(name).name != name or name == "..":
         raise Refusal(f"The pack {path.name} names a file outside itself: {name}.")
     try:
         if path.is_dir():
@@ -111,13 +147,15 @@ def _read(path: Path, name: str) -> bytes:
             # Zipping a pack's folder by hand puts its files one level down.
             entry = {Path(entry.filename).name: entry for entry in archive.infolist()}[name]
             _check_size(path, name, entry.file_size)
-            return archive.read(entry)
+            with archive.open(entry) as file:  # a stated size also bounds what is inflated
+                return file.read(entry.file_size)
     except (FileNotFoundError, KeyError):
         raise Refusal(f"{path} is not a whole pack: it has no {name}.") from None
-    except (OSError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise Refusal(f"{path} cannot be read as a pack: {error}.") from None
 
 
 def _check_size(path: Path, name: str, size: int) -> None:
-    if size > LARGEST_FILE_MIB * 2**20:
-        raise Refusal(f"In the pack {path.name}, {name} is larger than {LARGEST_FILE_MIB} MiB.")
+    most = LARGEST_MANIFEST_MIB if name == MANIFEST else LARGEST_FILE_MIB
+    if size > most * 2**20:
+        raise Refusal(f"In the pack {path.name}, {name} is larger than {most} MiB.")

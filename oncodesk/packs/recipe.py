@@ -28,9 +28,11 @@ class Recipe(Frozen):
     outcome: str
     subjects: str = "patients"
     horizon_months: float | None = None
+    endpoint: str = ""
     indication: str = "any"
     applies_to: str = "Patients like those it was trained on."
     not_for: str = "Anyone else."
+    tumour_types: list[str] = []
     trained_on: str = "This hospital's own patients."
     credit: str = "This hospital's own records."
     required: list[str] = []

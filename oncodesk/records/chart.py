@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from oncodesk.records.clinical import ConfirmedResponse, Observation, Treatment, Variant
+from oncodesk.records.clinical import ConfirmedResponse, Observation, OutcomeEvent, Treatment, Variant
 from oncodesk.records.documents import DraftComment, SignedReport
 from oncodesk.records.imaging import Lesion, Mark, Series
 from oncodesk.records.patient import Patient, years_between
@@ -24,6 +24,7 @@ class Chart:
     reports: tuple[SignedReport, ...] = ()
     comments: tuple[DraftComment, ...] = ()
     """More than one only after two records were merged."""
+    events: tuple[OutcomeEvent, ...] = ()
 
     @property
     def comment(self) -> str:

@@ -46,6 +46,15 @@ class Intent(StrEnum):
     NEOADJUVANT = "neoadjuvant"
 
 
+class StopReason(StrEnum):
+    PROGRESSION = "progression"
+    TOXICITY = "toxicity"
+    DEATH = "death"
+    COMPLETED = "completed"
+    PATIENT_CHOICE = "patient's choice"
+    OTHER = "other"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Treatment(Record):
     drugs: tuple[str, ...]
@@ -54,6 +63,7 @@ class Treatment(Record):
     intent: Intent = Intent.PALLIATIVE
     start: Date | None = None
     end: Date | None = None
+    stop_reason: StopReason | None = None
 
     @property
     def name(self) -> str:
@@ -80,3 +90,26 @@ class ConfirmedResponse(Record):
     date: Date
     response: Response
     confirmed_by: str
+
+
+class EventKind(StrEnum):
+    CONTACT = "last contact"
+    PROGRESSION = "progression"
+    SURGERY = "surgery"
+    RECURRENCE = "recurrence"
+    DEATH = "death"
+
+
+class Pattern(StrEnum):
+    OLIGOPROGRESSION = "oligoprogression"
+    SYSTEMIC = "systemic"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeEvent(Record):
+    """A contact says that the patient was alive on that day, and that the record was complete up to it."""
+
+    kind: EventKind
+    date: Date
+    pattern: Pattern | None = None
+    """Of a progression."""

@@ -8,6 +8,7 @@ from oncodesk.clinical.numbers import written
 from oncodesk.evidence.summaries import Grade
 from oncodesk.packs.manifest import Manifest
 from oncodesk.packs.result import Result, Threshold, UsedInput, percent
+from oncodesk.report import evidence_text
 
 NOTICE = "For research and decision support; not a certified medical device."
 ABOUT_THE_MODEL = "These describe the model, not what a treatment or a changed value would do."
@@ -15,8 +16,8 @@ HEAT_CAPTION = "Yellow parts move the score most."
 CURVE_MONTHS = (6, 9, 12, 18)
 GRADE_MEANINGS = {
     Grade.EXTERNAL: "It told patients apart in cohorts that it was not trained on.",
-    Grade.CROSS_VALIDATED: "It told held-out cases apart in its own cohort; no other has been tried.",
-    Grade.NOT_SHOWN: "On held-out patients it did no better than giving everyone the cohort's figure.",
+    Grade.CROSS_VALIDATED: "It told held-out cases apart, within the cohort that it was made from.",
+    Grade.NOT_SHOWN: "On patients it had not seen, it did no better than giving everyone the average.",
 }
 
 
@@ -67,6 +68,7 @@ def card_for(manifest: Manifest, result: Result, conventional_units: bool = Fals
         beside=beside,
         notes=[
             *_reminders(manifest),
+            *filter(None, [evidence_text.local_result(manifest.evidence)]),
             *result.notes,
             *([_threshold_sentence(result.threshold)] if result.threshold else []),
         ],
@@ -112,11 +114,13 @@ def _figures(
         else []
     )
     if result.grade is Grade.NOT_SHOWN:
-        lead = Lead(
-            result.base_rate,
-            "Cohort average",
-            sentence(f"{manifest.subjects} in the cohort", result.base_rate),
+        local = manifest.evidence.local
+        source, where = (
+            ("Local average", "here")
+            if local and not local.performance.passes
+            else ("Cohort average", "in the cohort")
         )
+        lead = Lead(result.base_rate, source, sentence(f"{manifest.subjects} {where}", result.base_rate))
         return lead, [f"{own}, but it has not been shown to beat that average.", *equal]
     return Lead(probability, "This patient", sentence(similar, probability)), [f"{limits}. {cohort}", *equal]
 
@@ -144,13 +148,18 @@ def shown_value(used: UsedInput, conventional_units: bool = False) -> str:
     return used.value if isinstance(used.value, str) else with_unit(written(used.value), used.unit)
 
 
+def who_it_is_for(manifest: Manifest) -> str:
+    types = ", ".join(all_fields()["tumour_type"].show(name).lower() for name in manifest.tumour_types)
+    return f"{manifest.applies_to} Tumour types: {types}." if types else manifest.applies_to
+
+
 def facts_about(manifest: Manifest) -> list[tuple[str, str]]:
-    best = manifest.evidence.headline
-    performance = f"{best.metric} {best} on {best.cohort}, n = {best.patients:,}; 0.5 is chance."
+    own = manifest.evidence.model_copy(update={"local": None})
+    meaning = GRADE_MEANINGS[own.grade] if own.headline.patients else ""
     return [
         ("Trained on", manifest.trained_on),
-        ("How well it did", f"{performance} {GRADE_MEANINGS[manifest.grade]}"),
-        ("It is for", manifest.applies_to),
+        ("How well it did", f"{evidence_text.headline(own)} {meaning}".strip()),
+        ("It is for", who_it_is_for(manifest)),
         ("Do not use for", manifest.not_for),
         ("Data", manifest.credit),
     ]

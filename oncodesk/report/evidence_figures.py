@@ -16,11 +16,11 @@ from oncodesk.evidence.summaries import (
     Estimate,
     Evidence,
     InputEffect,
+    RocCurve,
     Strata,
     written_p,
 )
 from oncodesk.packs.inputs import field_of
-from oncodesk.packs.manifest import Manifest
 from oncodesk.report.drawing import PAPER, Ink, drawing
 
 _SIZE_INCHES = (4.6, 3.1)
@@ -28,10 +28,10 @@ _MOST_INPUTS = 12
 _CONTRIBUTION = "Contribution, percentage points"
 
 
-def evidence_figures(manifest: Manifest, ink: Ink = PAPER) -> dict[str, str]:
+def evidence_figures(evidence: Evidence, ink: Ink = PAPER) -> dict[str, str]:
     """SVG by title, in the order to show them. Each takes a fraction of a second to draw."""
     figures = {}
-    for title, draw, summary in _plots(manifest.evidence):
+    for title, draw, summary in _plots(evidence):
         with drawing(*_SIZE_INCHES, ink) as sheet:
             sheet.figure.set_layout_engine("constrained")
             draw(sheet.figure.add_subplot(), summary, ink)
@@ -40,6 +40,8 @@ def evidence_figures(manifest: Manifest, ink: Ink = PAPER) -> dict[str, str]:
 
 
 def _plots(evidence: Evidence) -> Iterator[tuple[str, Callable[[Axes, Any, Ink], None], object]]:
+    if evidence.roc:
+        yield "ROC curve", _roc_curve, evidence.roc
     if evidence.calibration:
         yield "Calibration", _calibration, evidence.calibration
     if evidence.decision_curve:
@@ -57,6 +59,15 @@ def _plots(evidence: Evidence) -> Iterator[tuple[str, Callable[[Axes, Any, Ink],
 def _bounds(estimates: list[Estimate]) -> np.ndarray:
     """Values, lows and highs, in percent."""
     return 100 * np.array([(estimate.value, *estimate.interval) for estimate in estimates]).T
+
+
+def _roc_curve(axes: Axes, curve: RocCurve, ink: Ink) -> None:
+    axes.set(xlabel="False alarms (1 − specificity)", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.02))
+    axes.plot([0, 1], [0, 1], "--", color=ink.muted, linewidth=1, label="Chance")
+    axes.plot(curve.false_alarms, curve.sensitivity, color=ink.accent, linewidth=2, label="The model")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right")
 
 
 def _calibration(axes: Axes, summary: CalibrationSummary, ink: Ink) -> None:

@@ -2,24 +2,30 @@
 
 from datetime import date
 
-from oncodesk.clinical import recist
+from oncodesk.clinical import outcomes, recist
 from oncodesk.clinical.fields import all_fields
 from oncodesk.clinical.numbers import written
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Treatment, TreatmentStatus, Variant
+from oncodesk.records.clinical import EventKind, OutcomeEvent, StopReason, Treatment, TreatmentStatus, Variant
 from oncodesk.records.imaging import Finding, Lesion, Size
 
 MOST_VARIANTS = 8
+_STOPPED_FOR = (StopReason.PROGRESSION, StopReason.TOXICITY)
 
 
 def identifiers(chart: Chart) -> list[str]:
-    patient, age = chart.patient, chart.age_on(date.today())
+    patient, died = chart.patient, outcomes.first(chart, EventKind.DEATH)
     if patient.birth_date:
-        born = f"Born {patient.birth_date} ({age} years)"
+        born = f"Born {patient.birth_date}" + ("" if died else f" ({chart.age_on(date.today())} years)")
     else:
         stated = chart.latest("age")
         born = f"Aged {stated.value:.0f} on {stated.date}" if stated else "Birth date unknown"
-    return [f"ID {patient.id}", (patient.sex or "sex unknown").capitalize(), born]
+    return [
+        f"ID {patient.id}",
+        (patient.sex or "sex unknown").capitalize(),
+        born,
+        *([f"Died {died}"] if died else []),
+    ]
 
 
 def diagnosis(chart: Chart) -> str:
@@ -33,12 +39,23 @@ def treatment_text(treatment: Treatment) -> str:
         TreatmentStatus.CURRENT: f"since {treatment.start}",
         TreatmentStatus.ENDED: f"ended {treatment.end or ''}".strip(),
     }.get(treatment.status, str(treatment.status))
+    when += f" for {treatment.stop_reason}" if treatment.stop_reason in _STOPPED_FOR else ""
     setting = f"line {treatment.line}" if treatment.intent == "palliative" else treatment.intent
     return f"{treatment.name} ({setting}, {when})"
 
 
 def open_treatments(chart: Chart) -> str:
     return "; ".join(treatment_text(t) for t in chart.treatments if t.status is not TreatmentStatus.ENDED)
+
+
+def event_text(event: OutcomeEvent) -> str:
+    return f"{event.kind.capitalize()} {event.date}" + (f" ({event.pattern})" if event.pattern else "")
+
+
+def time_text(time: outcomes.TimeToEvent | None) -> str:
+    if time is None:
+        return ""
+    return f"{time.months:.1f} months" if time.event else f"At least {time.months:.1f} months"
 
 
 def variant_text(variant: Variant) -> str:
@@ -64,6 +81,11 @@ def clinical_rows(chart: Chart) -> list[tuple[str, str]]:
     rows = {
         "Diagnosis": [diagnosis(chart) or "Not recorded", tnm, *stated("histology", "metastatic_pattern")],
         "Treatment": list(map(treatment_text, chart.treatments)) or ["None recorded"],
+        "Course": [
+            event_text(e)
+            for e in sorted(chart.events, key=lambda e: e.date)
+            if e.kind is not EventKind.CONTACT
+        ],
         "History": in_group("history"),
         "Variants": [*map(variant_text, variants[:MOST_VARIANTS]), *more, *stated("egfr_status", "tp53")],
         "Markers": in_group("markers"),

@@ -11,7 +11,7 @@ from oncodesk.records.problems import Refusal
 from oncodesk.store.disk import write_failure
 
 FILE_NAME = "records.db"
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Every migration, oldest first. Listed here so that opening a current store need not load Alembic."""
 BUSY_SECONDS = 30
 BUSY = "Another OncoDesk program is keeping the store busy. Try again."

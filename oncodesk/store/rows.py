@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import ConfirmedResponse, Observation, Treatment, Variant
+from oncodesk.records.clinical import ConfirmedResponse, Observation, OutcomeEvent, Treatment, Variant
 from oncodesk.records.documents import DraftComment, SignedReport
 from oncodesk.records.imaging import Lesion, Mark, Series
 from oncodesk.records.patient import Patient, Record
@@ -16,6 +16,19 @@ from oncodesk.records.problems import Conflict, Refusal
 from oncodesk.store.tables import TABLE_OF, patients
 
 R = TypeVar("R", bound=Record)
+
+_CHART_PARTS: dict[str, type[Record]] = {
+    "observations": Observation,
+    "variants": Variant,
+    "treatments": Treatment,
+    "series": Series,
+    "lesions": Lesion,
+    "marks": Mark,
+    "responses": ConfirmedResponse,
+    "reports": SignedReport,
+    "comments": DraftComment,
+    "events": OutcomeEvent,
+}
 
 
 def columns_of(kind: type[Record]) -> list[sa.Column[Any]]:
@@ -29,13 +42,10 @@ def select(db: sa.Connection, kind: type[R], **equal: object) -> list[R]:
 
 
 def by_patient(db: sa.Connection, kind: type[R]) -> dict[str, list[R]]:
-    table, found = TABLE_OF[kind], defaultdict(list)
-    for patient_key, *values in db.execute(
-        sa.select(table.c.patient_key, *columns_of(kind)).order_by(table.c.number)
-    ):
-        found[patient_key].append(
-            kind(**{field.name: value for field, value in zip(fields(kind), values, strict=True)})
-        )
+    table, found, names = TABLE_OF[kind], defaultdict(list), [field.name for field in fields(kind)]
+    query = sa.select(table.c.patient_key, *columns_of(kind)).order_by(table.c.number)
+    for patient_key, *values in db.execute(query):
+        found[patient_key].append(kind(**dict(zip(names, values, strict=True))))
     return found
 
 
@@ -44,7 +54,7 @@ def save(db: sa.Connection, record: R, patient_key: str | None, **extra: object)
     table = TABLE_OF[type(record)]
     saved = replace(record, revision=record.revision + 1)
     values = {field.name: getattr(saved, field.name) for field in fields(saved)} | extra
-    owner = {"patient_key": patient_key} if patient_key else {}
+    owner = _owner(patient_key)
     if record.revision == 0:
         db.execute(table.insert(), values | owner)
     else:
@@ -52,8 +62,12 @@ def save(db: sa.Connection, record: R, patient_key: str | None, **extra: object)
     return saved
 
 
-def delete(db: sa.Connection, record: Record, patient_key: str) -> None:
-    _as_read(db, TABLE_OF[type(record)].delete(), record, {"patient_key": patient_key})
+def delete(db: sa.Connection, record: Record, patient_key: str | None) -> None:
+    _as_read(db, TABLE_OF[type(record)].delete(), record, _owner(patient_key))
+
+
+def _owner(patient_key: str | None) -> dict[str, str]:
+    return {"patient_key": patient_key} if patient_key else {}
 
 
 def _as_read(
@@ -78,18 +92,16 @@ def touch(db: sa.Connection, patient_key: str) -> None:
 
 
 def chart(db: sa.Connection, patient_key: str) -> Chart:
-    def all_of(kind: type[R]) -> tuple[R, ...]:
-        return tuple(select(db, kind, patient_key=patient_key))
+    parts: dict[str, Any] = {
+        name: tuple(select(db, kind, patient_key=patient_key)) for name, kind in _CHART_PARTS.items()
+    }
+    return Chart(patient(db, patient_key), **parts)
 
-    return Chart(
-        patient=patient(db, patient_key),
-        observations=all_of(Observation),
-        variants=all_of(Variant),
-        treatments=all_of(Treatment),
-        series=all_of(Series),
-        lesions=all_of(Lesion),
-        marks=all_of(Mark),
-        responses=all_of(ConfirmedResponse),
-        reports=all_of(SignedReport),
-        comments=all_of(DraftComment),
-    )
+
+def charts(db: sa.Connection, *parts: str) -> list[Chart]:
+    """Of everyone who is not deleted, with only the named parts filled in."""
+    found: dict[str, dict[str, Any]] = {name: by_patient(db, _CHART_PARTS[name]) for name in parts}
+    return [
+        Chart(each, **{name: tuple(records.get(each.key, ())) for name, records in found.items()})
+        for each in select(db, Patient, deleted=False)
+    ]

@@ -19,10 +19,14 @@ from sqlalchemy import (
 
 from oncodesk.records.clinical import (
     ConfirmedResponse,
+    EventKind,
     Intent,
     Observation,
+    OutcomeEvent,
+    Pattern,
     Response,
     Specimen,
+    StopReason,
     Treatment,
     TreatmentStatus,
     Variant,
@@ -43,6 +47,16 @@ from oncodesk.records.imaging import (
     Side,
     Size,
 )
+from oncodesk.records.learning import (
+    Approval,
+    LocalTest,
+    PackOrigin,
+    ReaderCase,
+    ReaderStudy,
+    Reading,
+    SitePack,
+    UnfinishedTraining,
+)
 from oncodesk.records.patient import Patient, Record
 from oncodesk.records.problems import Problem
 from oncodesk.records.site import Settings, UserRole
@@ -61,19 +75,26 @@ def _belongs_to(table: str, name: str, cascade: bool = True) -> Column[Any]:
     )
 
 
-def _records(name: str, *columns: Column[Any] | Index) -> Table:
+def _site_records(name: str, *columns: Column[Any] | Index) -> Table:
     return Table(
         name,
         metadata,
         Column("number", Integer, primary_key=True),
         _required("key", Text, unique=True),
         _required("revision", Integer),
-        *([] if name == "patients" else [_belongs_to("patients", "patient_key")]),
         *columns,
     )
 
 
-patients = _records(
+def _records(name: str, *columns: Column[Any] | Index) -> Table:
+    return _site_records(name, _belongs_to("patients", "patient_key"), *columns)
+
+
+def _made() -> list[Column[Any]]:
+    return [_required("made_at", DateTime), _required("made_by", Text)]
+
+
+patients = _site_records(
     "patients",
     _required("id", Text, unique=True),
     _required("name", Text),
@@ -125,6 +146,14 @@ treatments = _records(
     _required("intent", Option(Intent)),
     Column("start", Date),
     Column("end", Date),
+    Column("stop_reason", Option(StopReason)),
+)
+
+events = _records(
+    "events",
+    _required("kind", Option(EventKind)),
+    _required("date", Date),
+    Column("pattern", Option(Pattern)),
 )
 
 responses = _records(
@@ -216,8 +245,7 @@ assessments = _records(
     _required("fingerprint", Text),
     _required("result_json", Text),
     _required("app_version", Text),
-    _required("made_at", DateTime),
-    _required("made_by", Text),
+    *_made(),
 )
 
 reports = _records(
@@ -235,6 +263,75 @@ comments = _records("comments", _required("text", Text))
 # Which test a laboratory's own name or code stands for, as someone once said.
 test_mappings = Table(
     "test_mappings", metadata, Column("sent", Text, primary_key=True), _required("test", Text)
+)
+
+site_packs = _site_records(
+    "site_packs",
+    _required("question", Text),
+    _required("origin", Option(PackOrigin)),
+    _required("approval", Option(Approval)),
+    Column("decided_at", DateTime),
+    _required("decided_by", Text),
+    *_made(),
+)
+
+local_tests = _site_records(
+    "local_tests",
+    _required("pack_digest", Text),
+    _required("patients", Integer),
+    _required("passed", Boolean),
+    _required("withdrawn", Boolean),
+    *_made(),
+)
+
+trainings = _site_records("trainings", _required("question", Text), _required("request_json", Text), *_made())
+
+# The files of a site pack or a local test, which is their `owner`.
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("content", LargeBinary),
+)
+
+# Who a site pack learnt from, or a local test was made on, as keyed hashes.
+cohort_members = Table(
+    "cohort_members",
+    metadata,
+    Column("mark", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+)
+
+reader_studies = _site_records(
+    "reader_studies",
+    _required("title", Text),
+    _required("question", Text),
+    _required("model", Text),
+    _required("threshold", Float),
+    _required("washout_days", Integer),
+    *_made(),
+)
+
+reader_cases = _site_records(
+    "reader_cases",
+    _belongs_to("reader_studies", "study_key"),
+    # Empty for a spreadsheet's row.
+    Column("patient_key", Text, ForeignKey("patients.key", ondelete="CASCADE"), index=True),
+    _required("facts", Json(tuple[tuple[str, str], ...])),
+    _required("happened", Boolean),
+    _required("risk", Float),
+    Column("scan", LargeBinary),
+)
+
+readings = _site_records(
+    "readings",
+    _belongs_to("reader_studies", "study_key"),
+    _belongs_to("reader_cases", "case_key"),
+    _required("assisted", Boolean),
+    _required("answer", Boolean),
+    *_made(),
+    Index("ix_readings_once", "case_key", "made_by", "assisted", unique=True),
 )
 
 accounts = Table(
@@ -272,4 +369,11 @@ TABLE_OF: dict[type[Record], Table] = {
     StoredAssessment: assessments,
     SignedReport: reports,
     DraftComment: comments,
+    OutcomeEvent: events,
+    SitePack: site_packs,
+    LocalTest: local_tests,
+    UnfinishedTraining: trainings,
+    ReaderStudy: reader_studies,
+    ReaderCase: reader_cases,
+    Reading: readings,
 }

@@ -1,50 +1,41 @@
 """Asking every pack about one patient, from their record."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 import numpy as np
 
 from oncodesk import __version__
-from oncodesk.clinical.fields import all_fields, lab_tests
-from oncodesk.clinical.indications import INDICATIONS, UNRECORDED, Objection, judge
-from oncodesk.clinical.inputs import OLD_AFTER_DAYS, baseline_day, input_value, is_old
+from oncodesk.clinical.indications import judge
+from oncodesk.clinical.outcomes import progression_free_survival
 from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.packs.case import Case
 from oncodesk.packs.pack import Pack
 from oncodesk.packs.recipe import Recipe
 from oncodesk.packs.result import Reason, Result, Status
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Treatment
 from oncodesk.records.documents import StoredAssessment
-from oncodesk.records.imaging import Finding, Lesion, Series
+from oncodesk.records.imaging import Lesion, Series
 from oncodesk.records.problems import Refusal
 from oncodesk.store import rows
 from oncodesk.workflows import outlining
-from oncodesk.workflows.catalogue import bundled_packs, untrained_questions
+from oncodesk.workflows.catalogue import untrained_questions
 from oncodesk.workflows.prediction import predict, refused
 from oncodesk.workflows.session import Session
+from oncodesk.workflows.site_packs import library
+from oncodesk.workflows.situations import OUTLINE, Situation, situations
 
-OUTLINE = "outline"
-"""The input that a reason names when an outline would put it right."""
+_SEEN_IN_TRAINING = Reason(
+    code="in-training-set",
+    message="A patient with this ID was in the model's training set, so it has already seen this outcome. "
+    "Its evidence does not hold for them.",
+)
 
 
-@dataclass(frozen=True)
-class Question:
-    """What one pack would be asked, before any image or model is loaded."""
-
+@dataclass(frozen=True, kw_only=True)
+class Question(Situation):
     pack: Pack
-    case: Case = field(default_factory=Case)
-    objections: tuple[Reason, ...] = ()
-    treatment: Treatment | None = None
-    lesion: Lesion | None = None
-    series: Series | None = None
-
-    @property
-    def is_ruled_out(self) -> bool:
-        """The pack is not for this patient, as opposed to waiting for something to be entered."""
-        return any(reason.code != UNRECORDED for reason in self.objections)
 
     @property
     def fingerprint(self) -> str:
@@ -84,7 +75,7 @@ class Images:
         volume = self.volume(self._chart.series_of(lesion))
         return outlining.load_mask(self._session, self._chart.patient.key, lesion, volume)
 
-    def case(self, question: Question) -> Case:
+    def case(self, question: Situation) -> Case:
         if question.lesion is None or question.series is None:
             return question.case
         return replace(question.case, image=self.volume(question.series), mask=self.mask(question.lesion))
@@ -95,7 +86,7 @@ def assess(session: Session, chart: Chart, images: Images | None = None) -> list
     images = images or Images(session, chart)
     stored = {record.fingerprint: record for record in history(session, chart)}
     assessments, fresh = [], []
-    for question in questions(chart):
+    for question in questions(session, chart):
         if record := stored.get(question.fingerprint):
             assessments.append(Assessment(question, Result.model_validate_json(record.result_json)))
             continue
@@ -117,96 +108,49 @@ def history(session: Session, chart: Chart) -> list[StoredAssessment]:
         return rows.select(db, StoredAssessment, patient_key=chart.patient.key)
 
 
-def questions_needing_training(chart: Chart) -> list[Recipe]:
+def questions_needing_training(session: Session, chart: Chart) -> list[Recipe]:
     """The ready-made recipes that would apply to this patient, had they a model."""
-    return [recipe for recipe in untrained_questions() if not judge(recipe.indication, chart).objections]
+    answered = library.in_use(session)
+    waiting = (recipe for recipe in untrained_questions() if recipe.name not in answered)
+    return [recipe for recipe in waiting if not judge(recipe.indication, chart).objections]
 
 
-def questions(chart: Chart) -> list[Question]:
-    """One for each pack; for a pack that reads an outline, one for each lesion that it is about."""
-    return [question for pack in bundled_packs() for question in _questions_for(pack, chart)]
+def questions(session: Session, chart: Chart) -> list[Question]:
+    """One for each pack in use; for a pack that reads an outline, one for each lesion that it is about."""
+    found, learnt_from_them = [], library.packs_that_saw(session, chart.patient)
+    for version in library.in_use(session).values():
+        for situation in situations(version.pack.manifest, chart):
+            cautions = [*situation.case.cautions, *_already_known(chart, situation)]
+            cautions += [_SEEN_IN_TRAINING] if version.key in learnt_from_them else []
+            case = replace(situation.case, cautions=tuple(cautions))
+            found.append(Question(**vars(replace(situation, case=case)), pack=version.as_used))
+    return found
 
 
-def _questions_for(pack: Pack, chart: Chart) -> list[Question]:
-    verdict = judge(pack.manifest.indication, chart)
-    if verdict.objections:
-        decisive = [o for o in verdict.objections if o.code != UNRECORDED] or verdict.objections
-        return [Question(pack, objections=tuple(map(_reason, decisive)))]
-    day = baseline_day(verdict.treatment)
-    question = Question(pack, _case(pack, chart, day), treatment=verdict.treatment)
-    if not pack.manifest.needs_outline:
-        return [question]
-    indication = INDICATIONS[pack.manifest.indication]
-    outlined = [
-        (x, chart.series_of(x))
-        for x in chart.lesions
-        if x.size and x.finding is not Finding.GONE and indication.lesion(chart, x)
-    ]
-    in_time = [
-        (lesion, series) for lesion, series in outlined if series.usable and (series.date or day) <= day
-    ]
-    if not in_time:
-        message = f"Outline {indication.lesion_name} on a CT" + (
-            f" from {day} or before." if outlined else "."
-        )
-        return [replace(question, objections=(Reason(code=UNRECORDED, message=message, input=OUTLINE),))]
-    latest = max(series.date or date.min for _, series in in_time)
-    return [_about(question, x, series, day) for x, series in in_time if (series.date or date.min) == latest]
-
-
-def _reason(objection: Objection) -> Reason:
-    return Reason(code=objection.code, message=objection.message, input=objection.input)
-
-
-def _case(pack: Pack, chart: Chart, day: date) -> Case:
-    names = [spec.name for spec in pack.manifest.inputs]
-    known = {name: found for name in names if (found := input_value(chart, name, day))}
-    cautions = []
-    for name, (value, taken, comparator) in known.items():
-        if name in lab_tests():
-            test = all_fields()[name]
-            if taken and is_old(taken, day):
-                cautions.append(_old(test.label, taken, day, name))
-            if comparator:
-                message = f"{test.label} was reported as {comparator}{test.show(value)}; that limit was used."
-                cautions.append(Reason(code="bounded", message=message, input=name))
-    return Case(
-        values={name: found.value for name, found in known.items()},
-        dates={name: found.taken for name, found in known.items() if found.taken},
-        cautions=tuple(cautions),
+def _already_known(chart: Chart, situation: Situation) -> list[Reason]:
+    time = situation.treatment and progression_free_survival(chart, situation.treatment)
+    if not (time and time.event):
+        return []
+    message = (
+        f"Progression or death is on record for {time.end}. This estimate does not take it into account."
     )
-
-
-def _old(what: str, taken: date, day: date, name: str) -> Reason:
-    before = "old" if day == date.today() else "older than the start of treatment"
-    return Reason(
-        code="old", message=f"{what} of {taken} is more than {OLD_AFTER_DAYS} days {before}.", input=name
-    )
-
-
-def _about(question: Question, lesion: Lesion, series: Series, day: date) -> Question:
-    cautions = list(question.case.cautions)
-    if series.date is None:
-        cautions.append(Reason(code="old", message="The CT has no date, so it may be old.", input=OUTLINE))
-    elif is_old(series.date, day):
-        cautions.append(_old("The CT", series.date, day, OUTLINE))
-    if not lesion.accepted:
-        message = "The outline is automatic and has not been accepted."
-        cautions.append(Reason(code="unaccepted-outline", message=message, input=OUTLINE))
-    cautions += [Reason(code=p.code, message=p.message) for p in series.problems if p.code == "lossy"]
-    return replace(
-        question, case=replace(question.case, cautions=tuple(cautions)), lesion=lesion, series=series
-    )
+    return [Reason(code="outcome-known", message=message)]
 
 
 def _answer(question: Question, images: Images) -> Result:
     if question.objections:
         return refused(question.pack, question.objections)
     case = images.case(question)
-    if case.mask and question.series and crosses_gap(case.mask, question.series):
-        message = "Slices are missing through the lesion. Import the disc again, or ask for another copy."
-        return refused(question.pack, [Reason(code="missing-slices", message=message, input=OUTLINE)])
+    if gaps := missing_slices(case, question):
+        return refused(question.pack, gaps)
     return predict(question.pack, case)
+
+
+def missing_slices(case: Case, situation: Situation) -> list[Reason]:
+    if not (case.mask and situation.series and crosses_gap(case.mask, situation.series)):
+        return []
+    message = "Slices are missing through the lesion. Import the disc again, or ask for another copy."
+    return [Reason(code="missing-slices", message=message, input=OUTLINE)]
 
 
 def crosses_gap(mask: Mask, series: Series) -> bool:

@@ -67,7 +67,7 @@ def _input_names(pack: Pack) -> list[str]:
 def _entries(pack: Pack, table: CaseTable, id_heading: str | None, warn: Warn) -> list[Entry]:
     if unused := table.unused(_input_names(pack)):
         warn(f"Not used by {pack.manifest.name}: {', '.join(unused)}.")
-    return entries_of(table, pack.manifest.inputs, pack.manifest.indication, id_heading)
+    return entries_of(table, pack.manifest, id_heading)
 
 
 def _results(pack: Pack, entries: Sequence[Entry], explained: bool) -> list[Result]:

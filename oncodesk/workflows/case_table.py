@@ -15,7 +15,7 @@ from oncodesk.packs.manifest import Input
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.columns import Cell, parse_column, understand, with_units_row
 
-_ID_HEADINGS = ("patientid", "id", "patient", "mrn", "subjectid", "subject", "sampleid", "caseid", "case")
+ID_HEADINGS = ("patientid", "id", "patient", "mrn", "subjectid", "subject", "sampleid", "caseid", "case")
 DECIDES = {"diagnosis": "tumour_type", "panel_genes": "variant_count"}
 """Values that are no input, but that decide one."""
 
@@ -78,7 +78,7 @@ class CaseTable:
         return [
             heading
             for heading, meaning in zip(self.sheet.headings, self.meanings, strict=True)
-            if spelling_key(heading) not in ("", "image", "mask", *_ID_HEADINGS)
+            if spelling_key(heading) not in ("", "image", "mask", *ID_HEADINGS)
             and not (meaning and meaning.name in used)
         ]
 
@@ -97,7 +97,7 @@ class CaseTable:
     def patients(self, heading: str | None = None) -> Sequence[str | None]:
         """From `heading`, or else from a column with a usual name for patients' identifiers."""
         present = set(map(spelling_key, self.sheet.headings))
-        heading = heading or next((usual for usual in _ID_HEADINGS if usual in present), None)
+        heading = heading or next((usual for usual in ID_HEADINGS if usual in present), None)
         return self.texts(heading) if heading else [None] * len(self.sheet.rows)
 
     def column_of(self, name: str) -> tuple[str, list[str]]:

@@ -12,12 +12,13 @@ from oncodesk.clinical.indications import CONTEXT_NAMES, check_given
 from oncodesk.clinical.inputs import COMPARABLE_PANEL_GENES, tumour_type
 from oncodesk.clinical.spreadsheets import is_blank
 from oncodesk.packs.case import Case
+from oncodesk.packs.checks import other_tumour
 from oncodesk.packs.inputs import field_of
-from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Reason
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import DECIDES, CaseTable
 from oncodesk.workflows.columns import parse_column
+from oncodesk.workflows.situations import Topic
 
 Values = dict[str, float | str]
 
@@ -33,12 +34,13 @@ class Entry(NamedTuple):
     case: Case
     objections: list[Reason]
     """Values that cannot be read, or a disease or treatment that the pack is not for."""
+    key: str | None = None
+    """Of a patient in the store."""
 
 
-def entries_of(
-    table: CaseTable, inputs: Sequence[Input], indication: str, id_heading: str | None
-) -> list[Entry]:
-    rows, names = table.sheet.rows, {spec.name for spec in inputs}
+def entries_of(table: CaseTable, topic: Topic, id_heading: str | None) -> list[Entry]:
+    rows, names = table.sheet.rows, {spec.name for spec in topic.inputs}
+    names |= {"tumour_type"} if topic.tumour_types else set()
     deciding = {name for name, decided in DECIDES.items() if decided in names and name in table.field_names}
     values: list[Values] = [{} for _ in rows]
     objections = [[_MISALIGNED] if len(row.cells) > len(table.meanings) else [] for row in rows]
@@ -51,7 +53,10 @@ def entries_of(
     if deciding:
         for known, against in zip(values, objections, strict=True):
             against += _apply_deciding_values(known)
-    for against, unsuited in zip(objections, _unsuited(table, indication), strict=False):
+    if topic.tumour_types:
+        for known, against in zip(values, objections, strict=True):
+            against += other_tumour(topic.tumour_types, known.get("tumour_type"))
+    for against, unsuited in zip(objections, _unsuited(table, topic.indication), strict=False):
         against += [reason for reason in unsuited if all(reason.message != said.message for said in against)]
     return list(
         map(Entry, (row.number for row in rows), table.patients(id_heading), map(Case, values), objections)

@@ -55,6 +55,10 @@ def untrained_questions() -> list[Recipe]:
     return [find_recipe(name) for name in _folders_with(RECIPE) if name not in _folders_with(MANIFEST)]
 
 
+def ready_recipes() -> dict[str, Recipe]:
+    return {name: find_recipe(name) for name in _folders_with(RECIPE)}
+
+
 def find_recipe(name_or_path: str | Path) -> Recipe:
     """A ready-made recipe by name, or any recipe by its file."""
     ready = _folders_with(RECIPE)

@@ -56,7 +56,7 @@ def subject_of(question: Question) -> str:
 def lesion_heat(session: Session, chart: Chart, lesion_key: str | None) -> Volume:
     """For the viewer: the first heat map that a pack gives for this lesion."""
     images = Images(session, chart)
-    for question in questions(chart):
+    for question in questions(session, chart):
         if question.lesion and question.lesion.key == lesion_key and (heat := _heat(question, images)):
             return heat
     raise Refusal(

@@ -1,7 +1,7 @@
 """What happened to the patients of a table, from the columns that the user names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,10 +12,15 @@ from oncodesk.workflows.case_table import CaseTable
 from oncodesk.workflows.columns import parse_column
 
 _MONTHS_PER = {"day": 12 / 365.25, "week": 7 * 12 / 365.25, "month": 1.0, "year": 12.0}
-_TIME_UNITS = {unit + plural: months for unit, months in _MONTHS_PER.items() for plural in ("", "s")}
+_TIME_UNITS = {unit + plural: months for plural in ("s", "") for unit, months in _MONTHS_PER.items()}
 _LONGEST_MONTHS = 600
 _ANSWERS = dict.fromkeys(("y", "true", "1", "event", "progressed", "progression", "positive"), "yes")
 _ANSWERS |= dict.fromkeys(("n", "false", "0", "censored", "negative"), "no")
+
+TIME = Quantity(
+    name="time", label="Time", group="", unit="months", units=_TIME_UNITS, possible=(0, _LONGEST_MONTHS)
+)
+ANSWER = Choice(name="", label="The outcome", group="", choices={"yes": "Yes", "no": "No"}, synonyms=_ANSWERS)
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,7 @@ class OutcomeColumns:
 
 
 def _answers(table: CaseTable, heading: str) -> Floats:
-    field = Choice(
-        name=heading, label="The outcome", group="", choices={"yes": "Yes", "no": "No"}, synonyms=_ANSWERS
-    )
+    field = replace(ANSWER, name=heading)
     # A column of ones and zeros with a gap in it is often saved as 1.0 and 0.0.
     texts = [re.sub(r"^([01])[.,]0+$", r"\1", text) for text in table.texts(heading)]
     return np.array(
@@ -58,11 +61,13 @@ def _answers(table: CaseTable, heading: str) -> Floats:
 
 def _months(table: CaseTable, heading: str) -> Floats:
     """In months, unless the heading says days, weeks or years."""
-    field = Quantity(
-        name=heading, label="Time", group="", unit="months", units=_TIME_UNITS, possible=(0, _LONGEST_MONTHS)
-    )
-    unit = next((word for word in re.findall(r"[a-z]+", heading.lower()) if word in _TIME_UNITS), "")
-    return np.array(_checked(table, field, unit, table.sheet.numbers(table.texts(heading))), float)
+    texts = table.sheet.numbers(table.texts(heading))
+    return np.array(_checked(table, replace(TIME, name=heading), time_unit_in(heading), texts), float)
+
+
+def time_unit_in(heading: str) -> str:
+    words = re.findall(r"[a-z]+", heading.lower())
+    return next((f"{word.removesuffix('s')}s" for word in words if word in _TIME_UNITS), "")
 
 
 def _checked(table: CaseTable, field: Choice | Quantity, unit: str, texts: list[str]) -> list[object]:

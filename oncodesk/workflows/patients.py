@@ -13,7 +13,7 @@ from oncodesk.records.imaging import Series
 from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
-from oncodesk.store import images, patients, rows, tables
+from oncodesk.store import images, learning, patients, rows, tables
 from oncodesk.workflows.session import Session
 
 LIST_LENGTH = 100
@@ -93,6 +93,7 @@ def purge(session: Session, patient: Patient) -> None:
     with session.changing("purge patient", patient.key, needs=UserRole.ADMINISTRATOR) as db:
         if not rows.select(db, Patient, key=patient.key, deleted=True):
             raise Refusal(f"{patient.display_name} must be deleted before they can be purged.")
+        learning.forget(db, learning.marks_of(session.store, db, patient))
         file_keys = patients.purge(db, patient.key)
     folder = session.store.folder
     # The copy that a migration left in the store would still hold the patient.

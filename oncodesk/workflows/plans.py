@@ -28,7 +28,7 @@ class Plan:
 
 def question_of(plan: Plan, method: Method, outcome: OutcomeColumns) -> Recipe:
     """The recipe as far as it is known before the table is read."""
-    recipe = _adapted(find_recipe(plan.recipe), plan) if plan.recipe else _ad_hoc(plan, method, outcome)
+    recipe = adapted(find_recipe(plan.recipe), plan) if plan.recipe else _ad_hoc(plan, method, outcome)
     optional = [name for name in _names(plan.inputs) if name not in recipe.required + recipe.optional]
     return recipe.model_copy(
         update={
@@ -65,7 +65,7 @@ def _names(headings: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(meaning.name for meaning in meanings if meaning))
 
 
-def _adapted(ready: Recipe, plan: Plan) -> Recipe:
+def adapted(ready: Recipe, plan: Plan) -> Recipe:
     """The recipe's question, without what it says of the public patients that it was written for."""
     if ready.method != plan.method:
         raise Refusal(f"The recipe {ready.name} is for {ready.method}, not for {plan.method}.")

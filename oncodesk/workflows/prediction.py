@@ -9,13 +9,16 @@ from pydantic import ValidationError
 from oncodesk.clinical.fields import all_fields
 from oncodesk.explain.counterfactuals import find_counterfactuals
 from oncodesk.methods.registry import find_method
+from oncodesk.methods.wrapped import WrappedScorer
 from oncodesk.packs.case import Case
 from oncodesk.packs.checks import InputChecks
 from oncodesk.packs.manifest import Manifest
 from oncodesk.packs.pack import Pack, first_fault
 from oncodesk.packs.plain import plain_risks
+from oncodesk.packs.recalibration import recalibrated_explanation, recalibrated_risks
 from oncodesk.packs.result import Baseline, Counterfactual, Reason, Result, Status, UsedInput
-from oncodesk.packs.scorer import Scorer
+from oncodesk.packs.scorer import Risks, Scorer
+from oncodesk.packs.wrapping import WRAPPED
 from oncodesk.records.problems import Refusal
 
 _BATCH = 1000
@@ -24,9 +27,17 @@ _BATCH = 1000
 @lru_cache(maxsize=16)
 def scorer_for(pack: Pack) -> Scorer:
     try:
+        if pack.manifest.method == WRAPPED:
+            return WrappedScorer(pack.model)
         return find_method(pack.manifest.method).scorer(pack.model)
     except ValidationError as error:
         raise Refusal(f"The pack {pack.manifest.name} has an invalid model: {first_fault(error)}.") from None
+
+
+def risks_of(pack: Pack, cases: Sequence[Case]) -> Risks:
+    """For cases that have passed the checks."""
+    risks, line = scorer_for(pack).risks(cases), pack.manifest.recalibration
+    return recalibrated_risks(line, risks) if line else risks
 
 
 def predict(pack: Pack, case: Case) -> Result:
@@ -53,7 +64,7 @@ def predict_many(pack: Pack, cases: Sequence[Case], explained: bool = True) -> l
             accepted[row] = cautions
     if accepted:
         scorer, common = scorer_for(pack), _common(manifest)
-        risks = _in_batches(scorer, [cases[row] for row in accepted])
+        risks = _in_batches(pack, [cases[row] for row in accepted])
         for (row, cautions), (probability, low, high) in zip(accepted.items(), risks, strict=True):
             details = _details(manifest, scorer, cases[row]) if explained else {}
             cautions += scorer.cautions(cases[row])
@@ -77,17 +88,16 @@ def counterfactuals(pack: Pack, case: Case, count: int = 5) -> list[Counterfactu
     manifest = pack.manifest
     if manifest.needs_outline or InputChecks(manifest.inputs, needs_outline=False).review(case)[0]:
         return []
-    scorer = scorer_for(pack)
     return find_counterfactuals(
-        lambda cases: scorer.risks(cases).probability, manifest.inputs, case, manifest.base_rate, count
+        lambda cases: risks_of(pack, cases).probability, manifest.inputs, case, manifest.base_rate, count
     )
 
 
-def _in_batches(scorer: Scorer, cases: Sequence[Case]) -> Iterator[tuple[float, ...]]:
+def _in_batches(pack: Pack, cases: Sequence[Case]) -> Iterator[tuple[float, ...]]:
     """Small batches stay in the processor's cache, and keep a long table's memory flat."""
     for start in range(0, len(cases), _BATCH):
         yield from zip(
-            *(column.tolist() for column in scorer.risks(cases[start : start + _BATCH])), strict=True
+            *(column.tolist() for column in risks_of(pack, cases[start : start + _BATCH])), strict=True
         )
 
 
@@ -97,6 +107,8 @@ def _common(manifest: Manifest) -> dict[str, Any]:
 
 def _details(manifest: Manifest, scorer: Scorer, case: Case) -> dict[str, Any]:
     explanation = scorer.explain(case)
+    if manifest.recalibration:
+        explanation = recalibrated_explanation(manifest.recalibration, explanation)
     inputs = [
         UsedInput(
             name=spec.name,

@@ -7,12 +7,22 @@ from datetime import date
 import sqlalchemy as sa
 
 from oncodesk.clinical.entries import Entries, parse_entries
+from oncodesk.clinical.outcomes import contradiction
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import ConfirmedResponse, Observation, Treatment, TreatmentStatus, Variant
+from oncodesk.records.clinical import (
+    ConfirmedResponse,
+    Observation,
+    OutcomeEvent,
+    Treatment,
+    TreatmentStatus,
+    Variant,
+)
 from oncodesk.records.patient import years_between
 from oncodesk.records.problems import Conflict, Refusal
 from oncodesk.store import patients, rows
 from oncodesk.workflows.session import Session
+
+Entry = Variant | Treatment | ConfirmedResponse | OutcomeEvent
 
 
 def record(session: Session, patient_key: str, pairs: Iterable[tuple[str, str]], day: date) -> None:
@@ -35,6 +45,10 @@ def save_entries(db: sa.Connection, patient_key: str, entries: Entries) -> None:
         _add_variant(db, chart, variant)
     if entries.treatment:
         _add_treatment(db, chart, entries.treatment)
+    for event in entries.events:
+        _add_event(db, chart, event)
+    if entries.treatment or entries.events:
+        _check_course(db, patient_key)
 
 
 def set_field(
@@ -77,17 +91,19 @@ def set_result(
         return on_the_day(rows.chart(db, patient_key))
 
 
-def save_record(session: Session, patient_key: str, record: Variant | Treatment | ConfirmedResponse) -> None:
+def save_record(session: Session, patient_key: str, record: Entry) -> None:
     with session.editing(patient_key, "record values", type(record).__name__.lower()) as db:
         if isinstance(record, Variant) and not record.revision:
             _add_variant(db, rows.chart(db, patient_key), record)
+        elif isinstance(record, OutcomeEvent) and not record.revision:
+            _add_event(db, rows.chart(db, patient_key), record)
         else:
             rows.save(db, record, patient_key)
+        if not isinstance(record, Variant):
+            _check_course(db, patient_key)
 
 
-def remove_record(
-    session: Session, patient_key: str, record: Variant | Treatment | ConfirmedResponse
-) -> None:
+def remove_record(session: Session, patient_key: str, record: Entry) -> None:
     with session.editing(patient_key, "delete entry", type(record).__name__.lower()) as db:
         rows.delete(db, record, patient_key)
 
@@ -120,6 +136,18 @@ def _add_variant(db: sa.Connection, chart: Chart, new: Variant) -> None:
         ):
             new = replace(known, allele_fraction=new.allele_fraction or known.allele_fraction)
     rows.save(db, new, chart.patient.key)
+
+
+def _add_event(db: sa.Connection, chart: Chart, new: OutcomeEvent) -> None:
+    for known in chart.events:
+        if (known.kind, known.date) == (new.kind, new.date):
+            new = replace(known, pattern=new.pattern or known.pattern)
+    rows.save(db, new, chart.patient.key)
+
+
+def _check_course(db: sa.Connection, patient_key: str) -> None:
+    if message := contradiction(rows.chart(db, patient_key)):
+        raise Refusal(message)
 
 
 def _add_treatment(db: sa.Connection, chart: Chart, new: Treatment) -> None:

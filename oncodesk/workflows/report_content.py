@@ -15,6 +15,7 @@ from oncodesk.imaging.display import PLANES, PRESETS, Window
 from oncodesk.records.chart import Chart
 from oncodesk.records.imaging import Category, Lesion, Mark, MarkKind, Organ, Role, Series
 from oncodesk.records.problems import Refusal
+from oncodesk.records.site import Settings
 from oncodesk.report import summary
 from oncodesk.report.cards import ABOUT_THE_MODEL, HEAT_CAPTION, NOTICE
 from oncodesk.report.drawing import PAPER
@@ -31,6 +32,16 @@ _TRUST_IN_PLAIN_WORDS = {
 _PAPERS = {"A4": "a4", "Letter": "us-letter"}
 
 
+def letterhead(settings: Settings) -> dict[str, Any]:
+    return {
+        "paper": _PAPERS[settings.paper],
+        "hospital": settings.hospital,
+        "logo": _logo(settings.logo_png_base64),
+        "software": f"OncoDesk {__version__}",
+        "notice": NOTICE,
+    }
+
+
 def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
     settings, images = session.settings, Images(session, chart)
     answers = [
@@ -39,12 +50,7 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
     lesions = _latest_lesions(chart)
     key_images = [mark for mark in chart.marks if mark.kind is MarkKind.KEY_IMAGE]
     damaged = _damaged({*map(chart.series_of, lesions), *map(chart.series_of, key_images)}, images)
-    return {
-        "paper": _PAPERS[settings.paper],
-        "hospital": settings.hospital,
-        "logo": _logo(settings.logo_png_base64),
-        "software": f"OncoDesk {__version__}",
-        "notice": NOTICE,
+    return letterhead(settings) | {
         "about_the_model": ABOUT_THE_MODEL,
         "name": chart.patient.display_name,
         "identifiers": summary.identifiers(chart),
@@ -181,8 +187,8 @@ def _reasons(answer: Explained) -> list[str]:
 def _risk(answer: Explained) -> dict[str, Any]:
     card, manifest, result = answer.card, answer.assessment.question.pack.manifest, answer.assessment.result
     assert card.lead
-    digest = answer.assessment.question.pack.digest[:12]
-    build = f"{manifest.name} {manifest.version} ({digest}), run on {result.device}."
+    fingerprint = answer.assessment.question.pack.fingerprint
+    build = f"{manifest.name} {manifest.version} ({fingerprint}), run on {result.device}."
     return vars(card) | {
         "lead": None,
         "figure": card.lead.figure,

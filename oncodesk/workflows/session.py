@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Session:
         keyring = Keyring.read(store.folder)
         self.is_demo = keyring.is_demo
         self._slot = keyring.slot_of(user)
+        self.at_close = ExitStack()
+        """For work that must stop before the store is closed."""
 
     @property
     def role(self) -> UserRole:
@@ -69,6 +71,7 @@ class Session:
             pass
 
     def close(self) -> None:
+        self.at_close.close()
         self.store.close()
 
 

@@ -54,6 +54,7 @@ def timeline(session: Session, chart: Chart) -> dict[str, list[Event]]:
                 if not result.withdrawn and (test := lab_tests().get(result.name))
             ]
         ),
+        "Outcomes": _by_day([(e.date, e.kind.capitalize(), summary.event_text(e)) for e in chart.events]),
         "Assessments": _assessments(session, chart),
     }
     return {name: events for name, events in lanes.items() if events}
@@ -81,7 +82,7 @@ def _burden(chart: Chart) -> list[Event]:
 
 
 def _assessments(session: Session, chart: Chart) -> list[Event]:
-    current = {question.fingerprint for question in assessing.questions(chart)}
+    current = {question.fingerprint for question in assessing.questions(session, chart)}
     days: dict[date, list[tuple[bool, str]]] = defaultdict(list)
     for stored in assessing.history(session, chart):
         result = Result.model_validate_json(stored.result_json)

@@ -125,7 +125,7 @@ def test_trimming_a_long_thin_tumour_for_training_hides_nothing_from_its_slices(
     whole = lesion(10, room_mm=45)
     rod = whole.image.grid.cropped(whole.image.grid.box_around([(-30, -3, -3), (30, 3, 3)]))
     whole = replace(whole, mask=Mask(np.ones(rod.shape, bool), rod))
-    trimmed = find_method("esbp").trimmed(whole, find_recipe("recurrence-slices"))
+    trimmed = find_method("esbp").trimmed(whole, find_recipe("recurrence-slices").settings)
     assert slices_of(trimmed, "tumour", 64).voxels == pytest.approx(
         slices_of(whole, "tumour", 64).voxels, abs=1e-5
     )

@@ -5,7 +5,7 @@ from oncodesk.workflows.catalogue import find_pack
 
 
 def test_a_pack_is_drawn_from_its_manifest_alone():
-    figures = evidence_figures(find_pack("egfr-tki-failure").manifest)
+    figures = evidence_figures(find_pack("egfr-tki-failure").manifest.evidence)
     assert {
         "Calibration",
         "Decision curve",

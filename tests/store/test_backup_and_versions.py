@@ -9,10 +9,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from oncodesk.packs.case import Case
+from oncodesk.records.learning import LocalTest
 from oncodesk.records.problems import Refusal
-from oncodesk.store import database, tables
-from oncodesk.workflows import administration, outlining, patients, reporting, upkeep
+from oncodesk.store import database, rows, tables
+from oncodesk.workflows import administration, outlining, patients, reader_studies, reporting, upkeep
+from oncodesk.workflows.prediction import predict
 from oncodesk.workflows.session import sign_in
+from oncodesk.workflows.site_packs import library, local_tests
 from tests.builders import (
     ADMIN,
     ALPHA,
@@ -110,6 +114,19 @@ def test_a_store_of_each_format_opens_whole(revision, tmp_path):
             "gefitinib",
         )
         assert "Version 1" in pdf_pages(reporting.reprint(session, key, chart.reports[0]).pdf)[0]
+
+
+def test_what_a_store_has_learnt_opens_whole(tmp_path):
+    assert upkeep.restore(FORMATS / "0002.backup", tmp_path / "store", *ADMIN) == []
+    with closing(sign_in(tmp_path / "store", *ADMIN)) as session:
+        assert patients.chart(session, patients.find(session, ALPHA.id).key).events[0].kind == "last contact"
+        version = library.in_use(session)["egfr-tki-failure"]
+        assert 0.5 < predict(version.pack, Case({"egfr_vaf": 0.1})).probability < 1
+        assert library.cohort_of(session, version).patients == 50
+        with session.store.reading() as db:
+            (test,) = rows.select(db, LocalTest)
+        assert local_tests.findings_of(session, test).evidence["Everyone"].headline.patients == 50
+        assert reader_studies.turn(session, reader_studies.studies(session)[0])[:3] == (False, 1, 10)
 
 
 def test_a_store_from_a_newer_version_is_refused_untouched(session, store):

@@ -8,6 +8,8 @@ from oncodesk.dicom.synthetic import ct_slices
 from oncodesk.records.imaging import Role
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import assessing, outlining, patients
+from oncodesk.workflows.catalogue import find_pack
+from oncodesk.workflows.situations import situations
 from oncodesk.workflows.timeline import timeline
 from tests.builders import (
     ALPHA,
@@ -32,7 +34,7 @@ def patient(session):
 
 
 def question(chart, pack):
-    return next(q for q in assessing.questions(chart) if q.pack.manifest.name == pack)
+    return situations(find_pack(pack).manifest, chart)[0]
 
 
 def result(session, patient, pack):
@@ -76,7 +78,7 @@ def test_who_a_pack_is_for_with_and_without_a_record(session, patient, pack, cha
     asked = question(record(session, patient, " ".join(map("=".join, values.items()))), pack)
     expected = {code} - {None}
     assert codes(asked.objections) == expected
-    assert codes(check_given(asked.pack.manifest.indication, dict(pairs(change)))) == expected
+    assert codes(check_given(find_pack(pack).manifest.indication, dict(pairs(change)))) == expected
 
 
 def test_a_lung_tumour_type_is_judged_like_its_diagnosis():
@@ -98,7 +100,7 @@ def test_first_line_is_read_from_the_history_too(session, patient):
 
 
 def test_an_empty_record_is_asked_for_and_rules_nothing_out(session, patient):
-    questions = assessing.questions(patients.chart(session, patient.key))
+    questions = assessing.questions(session, patients.chart(session, patient.key))
     assert not any(asked.is_ruled_out for asked in questions)
     assert all("diagnosis" in {reason.input for reason in asked.objections} for asked in questions)
 

@@ -12,6 +12,7 @@ from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.table import Table
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import Note, button, column, empty, frame, label, line_edit, row
+from oncodesk_ui.worklist import show_worklist
 
 
 class PatientList(QWidget):
@@ -41,10 +42,18 @@ class PatientList(QWidget):
             icon="plus",
         )
         add.setEnabled(session.can_edit)
+        overdue = button(
+            "Follow-up overdue", lambda: show_worklist(self, session, self.chosen.emit), icon="calendar-alert"
+        )
         listing = frame(column(self.table, self._empty, margin=8), "panel")
         self.setLayout(
             column(
-                row(self._search, self._more, None, add), self._note, listing, margin=16, gap=12, grow=listing
+                row(self._search, self._more, None, overdue, add),
+                self._note,
+                listing,
+                margin=16,
+                gap=12,
+                grow=listing,
             )
         )
 

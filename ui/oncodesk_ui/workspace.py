@@ -153,9 +153,9 @@ class Workspace(QWidget):
             self._pages.setCurrentWidget(self._patient_slot if self.patient else self.list)
             return
         if section == "Models":
-            from oncodesk_ui.models_page import ModelsPage
+            from oncodesk_ui.models.page import ModelsPage
 
-            self._other_slot.fill(ModelsPage(model))
+            self._other_slot.fill(ModelsPage(self.session, model))
         else:
             from oncodesk_ui.admin.page import AdminPage
 

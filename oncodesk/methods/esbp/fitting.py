@@ -20,9 +20,10 @@ from oncodesk.methods.esbp.settings import Parameters, Settings
 from oncodesk.methods.esbp.slices import slices_of
 from oncodesk.methods.lesions.fusion import Fusion
 from oncodesk.methods.networks.export import to_onnx
-from oncodesk.methods.networks.loop import Schedule, as_tensor, checkpoint_for
+from oncodesk.methods.networks.loop import Schedule, as_tensor
 from oncodesk.methods.networks.loop import fit as fit_network
 from oncodesk.methods.networks.targets import balanced_chances
+from oncodesk.methods.resuming import checkpoint_for
 from oncodesk.packs.inputs import describe
 from oncodesk.packs.onnx_runtime import Network
 from oncodesk.packs.pack import Model

@@ -1,8 +1,10 @@
 """ESBP, behind the face that every method shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+from oncodesk.evidence.splits import FOLDS
 from oncodesk.imaging.volume import Volume
 from oncodesk.methods.contract import Findings, Fitted, Fold, Job
 from oncodesk.methods.esbp.scorer import SliceScorer
@@ -18,15 +20,26 @@ from oncodesk.packs.recipe import Recipe
 class Esbp(LesionMethod):
     fixed_split = True
     settings_type = Settings
+    description = (
+        "ESBP. EfficientNetV2, begun on ImageNet, scores axial slices through the tumour, and their mean is "
+        "the patient's score. Batches hold equal shares of each outcome. Scores from inner folds fit a "
+        "logistic calibration and the threshold."
+    )
+    quick_settings = {"epochs": 8, "pixels": 64}
 
-    def trimmed(self, case: Case, recipe: Recipe) -> Case:
-        if (
-            recipe.settings.get("region") != "lungs"
-            or case.image is None
-            or case.mask is None
-            or unreadable(case)
-        ):
-            return super().trimmed(case, recipe)
+    def training_seconds(self, recipe: Recipe, patients: int) -> float:
+        settings = Settings.model_validate(recipe.settings)
+        learning = (
+            FOLDS * settings.inner_folds * settings.epochs * 0.004 * (7 - min(settings.frozen_stages, 6))
+        )
+        return 20 + patients * (learning + 1) * (settings.pixels / 128) ** 2
+
+    def further_columns(self, recipe: Recipe) -> list[str]:
+        return [*super().further_columns(recipe), *filter(None, [recipe.settings.get("arm")])]
+
+    def trimmed(self, case: Case, settings: Mapping[str, Any]) -> Case:
+        if settings.get("region") != "lungs" or case.image is None or case.mask is None or unreadable(case):
+            return super().trimmed(case, settings)
         image, mask = lesion_of(case)
         slab = tumour_slab(image, mask)
         return replace(case, image=Volume(slab.voxels.copy(), slab.grid), mask=mask)

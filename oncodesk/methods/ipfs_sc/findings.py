@@ -13,7 +13,7 @@ from oncodesk.evidence.logistic import expit
 from oncodesk.evidence.outcome import Floats
 from oncodesk.evidence.performance import TestSet
 from oncodesk.evidence.splits import stratified_folds
-from oncodesk.evidence.summaries import Table, written_p
+from oncodesk.evidence.summaries import SMALLEST_GROUP, Table, written_p
 from oncodesk.explain.effects import summarise_effects
 from oncodesk.methods.contract import Cohort, Findings, Fold, Job
 from oncodesk.methods.ipfs_sc.learners import LEARNERS, tune
@@ -21,7 +21,7 @@ from oncodesk.methods.ipfs_sc.model import TreeScorer
 from oncodesk.methods.ipfs_sc.preparation import Sample, prepare
 from oncodesk.methods.ipfs_sc.selection import select
 from oncodesk.methods.ipfs_sc.settings import Settings
-from oncodesk.packs.inputs import Completed, encode
+from oncodesk.packs.inputs import Completed, encode, field_of
 from oncodesk.packs.manifest import Input
 from oncodesk.packs.pack import Model
 
@@ -42,14 +42,17 @@ def group_differences(inputs: list[Input], cohort: Cohort) -> Table:
     for spec, values in zip(inputs, encode(inputs, cohort.cases).T, strict=True):
         known = ~np.isnan(values)
         groups = [values[side & known] for side in sides]
-        if min(map(len, groups)) < 2:
+        if min(map(len, groups)) < SMALLEST_GROUP:
             continue
         if spec.choices:
             counts = np.array(
                 [np.bincount(group.astype(int), minlength=len(spec.choices)) for group in groups]
             )
             commonest = counts.sum(axis=0).argmax()
-            cells = [f"{spec.choices[commonest]} {row[commonest] / row.sum():.0%}" for row in counts]
+            cells = [
+                f"{field_of(spec.name).show(spec.choices[commonest])} {row[commonest] / row.sum():.0%}"
+                for row in counts
+            ]
             cells += [written_p(stats.chi2_contingency(counts[:, counts.any(axis=0)]).pvalue), ""]
         else:
             normality = stats.kstest(stats.zscore(values[known]), "norm")
@@ -91,13 +94,18 @@ def _stability(job: Job, model: Model, folds: Sequence[Fold]) -> Table:
     packed = {spec.name for spec in model.inputs}
     return Table(
         title="How often each input was selected",
-        header=["Input", "In the pack", f"Of {len(folds)} folds", f"Of {splits} 7:3 splits"],
+        header=[
+            "Input",
+            "In the pack",
+            f"Of {len(folds)} folds",
+            *[f"Of {splits} 7:3 splits"] * bool(splits),
+        ],
         rows=[
             [
                 spec.label,
                 "yes" if spec.name in packed else "no",
                 str(in_folds[spec.name]),
-                str(in_splits[spec.name]),
+                *[str(in_splits[spec.name])] * bool(splits),
             ]
             for spec in job.recipe.inputs
         ],

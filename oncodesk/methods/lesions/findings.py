@@ -23,8 +23,8 @@ def common_findings(
     job.progress("Flipping, reslicing and widening the held-out lesions")
     tables = [robustness(method, job.cohort, first)]
     groups = {name: _rows_where(job, column, 1) for name, column in settings.subgroups.items()}
-    if column := settings.site:
-        sites = sorted({case.values[column] for case in job.cohort.cases if column in case.values})
+    column = settings.site or ""
+    if sites := sorted({case.values[column] for case in job.cohort.cases if column in case.values}, key=str):
         by_site = {str(site): _rows_where(job, column, site) for site in sites}
         tables.append(_site_check(method, job, first, by_site))
         groups |= by_site

@@ -1,8 +1,9 @@
 """What training has in common for every method that scores an outlined lesion."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from oncodesk.imaging.volume import Volume
 from oncodesk.methods.contract import Findings, Fold, Job, Method
@@ -13,16 +14,24 @@ from oncodesk.packs.pack import Model
 from oncodesk.packs.recipe import Recipe
 
 
+def near_the_lesion(case: Case) -> Case:
+    if case.image is None or case.mask is None or case.mask.is_empty:
+        return case
+    mask = case.mask.tight()
+    near = surroundings(case.image, mask)
+    return replace(case, image=Volume(near.voxels.copy(), near.grid), mask=mask)
+
+
 class LesionMethod(Method):
     needs_outline = True
     settings_type: type[LesionSettings]
 
-    def trimmed(self, case: Case, recipe: Recipe) -> Case:
-        if case.image is None or case.mask is None or case.mask.is_empty:
-            return case
-        mask = case.mask.tight()
-        near = surroundings(case.image, mask)
-        return replace(case, image=Volume(near.voxels.copy(), near.grid), mask=mask)
+    def trimmed(self, case: Case, settings: Mapping[str, Any]) -> Case:
+        return near_the_lesion(case)
+
+    def further_columns(self, recipe: Recipe) -> list[str]:
+        settings = self.settings_type.model_validate(recipe.settings)
+        return [*filter(None, [settings.site]), *settings.subgroups.values()]
 
     def admits(self, case: Case, recipe: Recipe) -> bool:
         return not unreadable(case)

@@ -1,6 +1,5 @@
 """The training loop: on a GPU when there is one, and resumed where it was interrupted."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import nn
 
-from oncodesk.methods.contract import Job, Progress, silent
+from oncodesk.methods.contract import Progress, silent
 from oncodesk.methods.networks.optimiser import Muon
 
 CHECKPOINT_EVERY_S = 30
@@ -42,17 +41,6 @@ def as_tensor(batch: ArrayLike) -> torch.Tensor:
     tensor = torch.as_tensor(np.asarray(batch, np.float32), device=training_device())
     layout = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.ndim, torch.contiguous_format)
     return tensor.contiguous(memory_format=layout)
-
-
-def checkpoint_for(job: Job, stage: str) -> Path | None:
-    """Named for everything that the training depends on, so that another job's progress is never resumed."""
-    if job.workspace is None:
-        return None
-    digest = hashlib.sha256(f"{job.recipe!r}{stage}{list(job.cohort.patients)}".encode())
-    digest.update((job.cohort.outcome.weights * (job.cohort.outcome.happened - 0.5)).tobytes())
-    for case in job.cohort.cases:
-        digest.update(f"{case.values}{case.mask and (case.mask.voxels.sum(), case.mask.grid)}".encode())
-    return job.workspace / f"{digest.hexdigest()[:16]}.pt"
 
 
 def fit(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from oncodesk.evidence.splits import FOLDS
 from oncodesk.evidence.summaries import Table
 from oncodesk.methods.contract import Findings, Fitted, Fold, Job
 from oncodesk.methods.lesions.agreement import icc
@@ -18,6 +19,16 @@ from oncodesk.packs.recipe import Recipe
 class Radiomics(LesionMethod):
     settings_type = Settings
     default_inputs = ("age", "sex", "smoking", "family_history")
+    description = (
+        "Radiomics. Features that are stable under a second outline, and that both LASSO and principal "
+        "components with Shapley values choose, go into LightGBM with the clinical inputs. Selection is "
+        "repeated in inner folds, whose scores fit a logistic calibration."
+    )
+    quick_settings = {"inner_folds": 2}
+
+    def training_seconds(self, recipe: Recipe, patients: int) -> float:
+        inner = Settings.model_validate(recipe.settings).inner_folds
+        return 0.5 * patients + 0.5 * (FOLDS * recipe.repeats + 1) * (inner + 1)
 
     def admits(self, case: Case, recipe: Recipe) -> bool:
         return super().admits(case, recipe) and not unmeasurable(case)

@@ -14,9 +14,10 @@ from oncodesk.evidence.outcome import Floats
 from oncodesk.imaging.grid import Grid
 from oncodesk.methods.contract import Cohort, Job
 from oncodesk.methods.lesions.robustness import in_slices_of, one_voxel_wider
-from oncodesk.methods.networks.loop import BatchLoss, Schedule, as_tensor, checkpoint_for, fit
+from oncodesk.methods.networks.loop import BatchLoss, Schedule, as_tensor, fit
 from oncodesk.methods.networks.poses import Pose
 from oncodesk.methods.networks.targets import balanced_chances
+from oncodesk.methods.resuming import checkpoint_for
 from oncodesk.methods.transfer_3d.network import DEEP_FEATURES, LesionNetwork
 from oncodesk.methods.transfer_3d.patch import SIZE, Patch
 from oncodesk.methods.transfer_3d.settings import Settings

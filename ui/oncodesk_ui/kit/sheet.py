@@ -75,7 +75,7 @@ class Sheet(QFrame):
         self.present(column(self.meanwhile, doing, bar))
 
         def show(step: int, steps: int, what: str) -> None:
-            doing.setText(f"{what}: {step:,} of {steps:,}")
+            doing.setText(f"{what}: {step:,} of {steps:,}" if steps else f"{what}…")
             bar.setMaximum(steps)
             bar.setValue(step)
 

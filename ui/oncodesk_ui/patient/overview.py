@@ -13,6 +13,7 @@ from oncodesk_ui.kit.sheet import Sheet, ask
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import Chooser, Note, Slot, button, column, grid, label, panel, row, scrolling
 from oncodesk_ui.patient.fields import FieldForm, names_in
+from oncodesk_ui.patient.outcomes import Outcomes
 from oncodesk_ui.patient.plots import TimelinePlot
 from oncodesk_ui.patient.state import ChartTab, OpenChart
 from oncodesk_ui.patient.treatments import Treatments
@@ -29,12 +30,13 @@ class OverviewTab(ChartTab):
         age = [] if open_chart.chart.patient.birth_date else ["age"]
         self._form = FieldForm(open_chart, [*names_in("diagnosis", "history"), *age])
         self._treatments, self._timeline, self._follow_up = Treatments(open_chart), Slot(), Slot()
-        self._note = Note()
+        self._outcomes, self._note = Outcomes(open_chart), Note()
         record = panel("Clinical record", self._form, None)
         record.setFixedWidth(470)
         course = column(
             self._treatments,
             panel("Timeline", self._timeline, self._note),
+            self._outcomes,
             panel("Response by RECIST 1.1", self._follow_up),
             None,
             gap=12,
@@ -45,6 +47,7 @@ class OverviewTab(ChartTab):
         session, chart = self.open.session, self.open.chart
         self._form.refresh()
         self._treatments.refresh()
+        self._outcomes.refresh()
         timepoints = recist.follow_up(chart)
         header = ["Scan", "Sum", "From baseline", "From nadir", "Response", ""]
         faults = [Note(fault, "warning") for fault in recist.target_faults(chart)]

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QTabBar, QWidg
 from oncodesk.clinical.fields import all_fields, lab_tests
 from oncodesk.records.chart import Chart
 from oncodesk.report import summary
-from oncodesk.workflows.assessing import OUTLINE
 from oncodesk.workflows.session import Session
+from oncodesk.workflows.situations import OUTLINE
 from oncodesk_ui.export_sheet import ExportSheet
 from oncodesk_ui.identity import edit_identity
 from oncodesk_ui.kit.widgets import Note, button, column, frame, label, row, shortcut, tool_button

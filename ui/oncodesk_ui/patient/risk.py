@@ -8,6 +8,7 @@ from oncodesk.packs.result import Reason
 from oncodesk.report.cards import ABOUT_THE_MODEL, HEAT_CAPTION, NOTICE
 from oncodesk.workflows import assessing
 from oncodesk.workflows.explaining import Explained, explained
+from oncodesk.workflows.situations import OUTLINE
 from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import (
@@ -26,12 +27,12 @@ from oncodesk_ui.kit.widgets import (
     scrolling,
     svg,
 )
-from oncodesk_ui.models_page import UNTRAINED, grade_badge
+from oncodesk_ui.models.evidence import UNTRAINED, grade_badge
 from oncodesk_ui.patient.state import ChartTab, OpenChart
 from oncodesk_ui.patient.what_if import WhatIf
 
 _LINKS = {
-    assessing.OUTLINE: "Go to Imaging",
+    OUTLINE: "Go to Imaging",
     "treatment": "Go to treatments",
     "egfr_variant": "Go to variants",
 }
@@ -59,7 +60,7 @@ class RiskTab(ChartTab):
             answers = [
                 explained(a, images, ink, conventional) for a in assessing.assess(session, chart, images)
             ]
-            return answers, assessing.questions_needing_training(chart)
+            return answers, assessing.questions_needing_training(session, chart)
 
         # The old figures go at once: they may not hold for the new record.
         self.answers = []
@@ -173,7 +174,7 @@ class RiskTab(ChartTab):
         return row(
             title,
             question,
-            button("How to train it", lambda: self.open.model_requested.emit(recipe.name), "link"),
+            button("Train it", lambda: self.open.model_requested.emit(recipe.name), "link"),
             grow=question,
         )
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCompleter, QWidget
 
 from oncodesk.clinical.drugs import drug_classes
 from oncodesk.clinical.entries import MAX_LINE, parse_treatment
-from oncodesk.records.clinical import Intent, Treatment, TreatmentStatus
+from oncodesk.records.clinical import Intent, StopReason, Treatment, TreatmentStatus
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import recording
 from oncodesk_ui.kit.sheet import Sheet, ask, confirm
@@ -41,7 +41,7 @@ class Treatments(QWidget):
         return [
             label(treatment.name, "strong", wrap=len(treatment.name) > 40),
             str(treatment.line),
-            treatment.status.capitalize(),
+            treatment.status.capitalize() + (f": {treatment.stop_reason}" if treatment.stop_reason else ""),
             treatment.intent.capitalize(),
             str(treatment.start or ""),
             str(treatment.end or ""),
@@ -68,6 +68,9 @@ class Treatments(QWidget):
             line_edit("Start", str(before.start or ""), "Year-month-day"),
             line_edit("End", str(before.end or ""), "Year-month-day"),
         )
+        reason = Chooser("Why it stopped", {"": "Not stated", **named(StopReason)}).show_value(
+            before.stop_reason
+        )
 
         def submit(sheet: Sheet) -> None:
             typed = {
@@ -75,6 +78,7 @@ class Treatments(QWidget):
                 "line": str(line.value),
                 "treatment_status": status.value,
                 "intent": intent.value,
+                "stop_reason": reason.value,
             }
             typed |= {"treatment_start": start.text().strip(), "treatment_end": end.text().strip()}
 
@@ -88,7 +92,9 @@ class Treatments(QWidget):
 
             sheet.save(change, opened.reload)
 
-        rows = [(field.accessibleName(), field) for field in (drugs, line, status, intent, start, end)]
+        rows = [
+            (field.accessibleName(), field) for field in (drugs, line, status, intent, start, end, reason)
+        ]
         ask(self, "Treatment", rows, "Save", submit)
 
     def _remove(self, treatment: Treatment) -> None:

@@ -1,0 +1,64 @@
+"""A cohort as a table for research: no name, ID or date, and the rows in random order."""
+
+import csv
+import io
+import math
+import secrets
+from pathlib import Path
+
+from oncodesk.clinical.fields import Quantity, all_fields
+from oncodesk.methods.contract import Cohort
+from oncodesk.packs.case import Case
+from oncodesk.records.progress import Progress, no_progress
+from oncodesk.records.site import UserRole
+from oncodesk.store.disk import write_durably
+from oncodesk.workflows.session import Session
+
+OLDEST_AGE = 90
+"""Anyone older is written as this: so few are that an age would single them out."""
+
+
+def export_cohort(
+    session: Session, cohort: Cohort, path: Path, radiomics: bool = False, progress: Progress = no_progress
+) -> None:
+    """Only the app's own fields are written, so no cell holds anything that someone typed."""
+    session.require(UserRole.CLINICIAN, "export a cohort")
+    patients = list(set(cohort.patients))
+    secrets.SystemRandom().shuffle(patients)
+    numbers, outcome, rows = {patient: n for n, patient in enumerate(patients, 1)}, cohort.outcome, []
+    for index, (patient, case) in enumerate(zip(cohort.patients, cohort.cases, strict=True)):
+        progress(index, len(cohort), "Writing the table")
+        row: dict[str, object] = {"subject": numbers[patient], "event": int(outcome.event[index])}
+        if outcome.is_timed:
+            row |= {"months": round(outcome.months[index], 2), "competing": int(outcome.competing[index])}
+        rows.append(row | _values(case) | (_features(case) if radiomics else {}))
+    rows.sort(key=lambda row: int(str(row["subject"])))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(heading for row in rows for heading in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    session.log("export cohort", detail=f"{len(patients)} patients, de-identified", needs=UserRole.CLINICIAN)
+    write_durably(path, text.getvalue().encode("utf-8-sig"))
+
+
+def _values(case: Case) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name, field in all_fields().items():
+        if (value := case.values.get(name)) is None:
+            continue
+        if isinstance(field, Quantity):
+            number = min(math.floor(float(value)), OLDEST_AGE) if name == "age" else float(value)
+            values[f"{name} ({field.unit})" if field.unit else name] = f"{number:.6g}"
+        else:
+            values[name] = value
+    return values
+
+
+def _features(case: Case) -> dict[str, object]:
+    from oncodesk.imaging.radiomics.extract import extract
+    from oncodesk.imaging.radiomics.settings import PRESETS
+
+    if case.image is None or case.mask is None:
+        return {}
+    features = extract(case.image, case.mask, PRESETS["lung"])
+    return {name: "" if math.isnan(value) else f"{value:.6g}" for name, value in features.items()}

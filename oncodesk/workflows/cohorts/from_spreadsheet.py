@@ -1,0 +1,81 @@
+"""A spreadsheet whose columns have been matched, as a cohort."""
+
+from collections import Counter
+from pathlib import Path
+
+from oncodesk.clinical.fields import Quantity
+from oncodesk.clinical.spreadsheets import Row, Sheet
+from oncodesk.records.frozen import Frozen
+from oncodesk.records.problems import Refusal
+from oncodesk.workflows.case_table import CaseTable
+from oncodesk.workflows.cohorts.enrolment import Roll
+from oncodesk.workflows.cohorts.matching import PATIENT_ID, Columns, Match, Role
+from oncodesk.workflows.outcomes import OutcomeColumns
+from oncodesk.workflows.situations import Topic
+from oncodesk.workflows.studies import Study
+
+_ENDINGS = {
+    "image": (".nii.gz", ".nii", "_image.nii.gz", "_image.nii", ".zip", ""),
+    "mask": ("_mask.nii.gz", "_mask.nii"),
+}
+
+
+class Spreadsheet(Frozen):
+    path: Path
+    sheet: str | None = None
+    matches: list[Match]
+    scans: Path | None = None
+    """The folder of scans and masks, if not the spreadsheet's own."""
+
+
+def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
+    """The matched columns are rewritten under the app's own headings, and read as any other table."""
+    columns = Columns(source.path, source.sheet, topic)
+    roles, matches = {role.name: role for role in columns.roles()}, {m.name: m for m in source.matches}
+    _check(roles, matches)
+    headings = {name: f"{name} ({match.unit})" if match.unit else name for name, match in matches.items()}
+    texts = {headings[name]: _texts(columns, roles.get(name), match) for name, match in matches.items()}
+    folder = source.scans or source.path.parent
+    for name in _ENDINGS if topic.needs_outline else ():
+        texts[name] = texts.get(name) or _files_named_for(texts.get(PATIENT_ID), name, folder)
+    rows = [
+        Row(row.number, [*cells, *row.cells[len(columns.sheet.headings) :]])
+        for row, *cells in zip(columns.sheet.rows, *texts.values(), strict=True)
+    ]
+    outcome = OutcomeColumns(*map(headings.get, ("time", "event", "label", "competing")))
+    own_names = [*(spec.name for spec in topic.inputs), *outcome.headings]
+    table = CaseTable(source.path.name, Sheet(list(texts), rows), own_names, folder)
+    return Study(source.path, outcome).roll(table, topic)
+
+
+def _check(roles: dict[str, Role], matches: dict[str, Match]) -> None:
+    for role in roles.values():
+        if role.required and role.name not in matches:
+            raise Refusal(f"Choose the column for “{role.label}”.")
+        if role.name in matches and matches[role.name].unit is None:
+            raise Refusal(f"Choose the unit of “{matches[role.name].heading}”.")
+    for heading, times in Counter(match.heading for match in matches.values()).items():
+        if times > 1:
+            raise Refusal(f"The column “{heading}” is chosen twice. It can stand for one thing only.")
+
+
+def _texts(columns: Columns, role: Role | None, match: Match) -> list[str]:
+    cells = columns.cells(match.heading)
+    if role and isinstance(role.field, Quantity):
+        return columns.sheet.numbers(cells)
+    return [match.codes.get(cell, cell) for cell in cells]
+
+
+def _files_named_for(patients: list[str] | None, kind: str, folder: Path) -> list[str]:
+    if patients is None:
+        raise Refusal(
+            f"Choose the column that names each {kind}, or the patient ID that its file is named for."
+        )
+    try:
+        present = {path.name.casefold(): path.name for path in folder.iterdir()}
+    except OSError as error:
+        raise Refusal(f"{folder} cannot be read: {error.strerror}.") from None
+    candidates = (
+        [f"{patient}{ending}".casefold() for ending in _ENDINGS[kind] if patient] for patient in patients
+    )
+    return [next((present[name] for name in names if name in present), "") for names in candidates]

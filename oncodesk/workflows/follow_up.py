@@ -1,0 +1,29 @@
+"""The patients whose outcome nobody has recorded for too long."""
+
+from datetime import date
+from typing import NamedTuple
+
+from oncodesk.clinical import outcomes
+from oncodesk.records.patient import Patient
+from oncodesk.store import rows
+from oncodesk.workflows.session import Session
+
+
+class Overdue(NamedTuple):
+    patient: Patient
+    treatment: str
+    last_contact: date | None
+    days: int
+
+
+def overdue(session: Session) -> list[Overdue]:
+    """The longest overdue first."""
+    with session.store.reading() as db:
+        charts = rows.charts(db, "treatments", "responses", "events")
+    found = []
+    for chart in charts:
+        if days := outcomes.days_overdue(chart, date.today()):
+            latest = max((t for t in chart.treatments if t.has_begun), key=lambda t: t.line, default=None)
+            name = latest.name if latest else "surgery"
+            found.append(Overdue(chart.patient, name, outcomes.last_contact(chart), days))
+    return sorted(found, key=lambda each: -each.days)

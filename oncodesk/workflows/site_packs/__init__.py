@@ -1,0 +1,1 @@
+"""The packs of one workstation: trained, tested, recalibrated, imported and approved there."""

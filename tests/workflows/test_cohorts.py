@@ -1,0 +1,186 @@
+import csv
+import re
+
+import numpy as np
+import pytest
+
+from oncodesk.records.patient import Identity
+from oncodesk.records.problems import Refusal
+from oncodesk.workflows import follow_up, patients
+from oncodesk.workflows.catalogue import find_recipe
+from oncodesk.workflows.cohorts.export import export_cohort
+from oncodesk.workflows.cohorts.from_store import StoreFilter
+from oncodesk.workflows.cohorts.matching import Match
+from oncodesk.workflows.site_packs.planning import training_cohort
+from tests.builders import EGFR_RECORD, add_patient, days_ago, draw_lesion, import_disc, record, write_disc
+from tests.lung_phantoms import lesion
+from tests.planted import as_guessed, blood_rows, enter_patient, write_rows
+
+ICI = find_recipe("ici-early-progression")
+
+
+def test_the_store_gives_values_from_before_treatment_and_says_who_is_left_out(session):
+    rows = blood_rows(16)
+    entered = [enter_patient(session, row) for row in rows[:12]]
+    record(session, entered[0], "albumin=12 nlr=40")
+    enter_patient(session, rows[12], drug="gefitinib")
+    enter_patient(session, rows[13], "diagnosis=melanoma stage=I")
+    enter_patient(session, rows[14], drug="pembrolizumab")
+    patients.set_deleted(session, enter_patient(session, rows[15]), True)
+    late = add_patient(session)
+    record(
+        session,
+        late,
+        f"diagnosis=melanoma stage=IV albumin=40 nlr=3 treatment=nivolumab treatment_start={days_ago(9)}",
+    )
+
+    gathered = training_cohort(session, ICI, StoreFilter(drug="nivolumab"))
+
+    assert gathered.description.exclusions == {
+        "Has not begun the treatment in question": 1,
+        "The stage is not advanced": 1,
+        "Not the chosen drug": 1,
+        "Missing: Albumin": 1,
+    }
+    cohort = gathered.enrolment.cohort
+    assert [case.values["albumin"] for case in cohort.cases] == [row["Albumin (g/L)"] for row in rows[:12]]
+    assert cohort.outcome.months == pytest.approx([row["Time (months)"] for row in rows[:12]], abs=0.02)
+    assert cohort.outcome.event.tolist() == [bool(row["Event"]) for row in rows[:12]]
+    assert "Training needs 40 patients" in gathered.objection
+    for nobody in (
+        StoreFilter(diagnosis="sarcoma"),
+        StoreFilter(gene="TP53"),
+        StoreFilter(latest=days_ago(4001)),
+    ):
+        assert training_cohort(session, ICI, nobody).description.rows == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "course", "happened"),
+    [
+        ("tki-progression-3d", f"{EGFR_RECORD} treatment_start={{start}} progression={{later}}", True),
+        (
+            "progression-pattern",
+            (
+                f"{EGFR_RECORD} treatment_start={{start}} progression={{later}} "
+                "progression_pattern=oligoprogression"
+            ),
+            False,
+        ),
+        (
+            "recurrence-3d",
+            "diagnosis=lung-adenocarcinoma stage=IB surgery=done surgery_date={start} recurrence={later}",
+            True,
+        ),
+        ("egfr-radiomics", f"{EGFR_RECORD} treatment_start={{start}}", True),
+    ],
+    ids=["progression", "pattern", "recurrence", "mutation"],
+)
+def test_a_stored_scan_from_before_treatment_enters_with_its_outcome(
+    session, tmp_path, question, course, happened
+):
+    for name, scanned, diameter in (("A", 300, 12), ("A", 100, 20), ("B", 100, 20)):
+        case, who = lesion(diameter), Identity(id=name, name=f"SYNTHETIC^{name}")
+        disc = write_disc(tmp_path / f"{name}{scanned}", who, case.image, days_ago(scanned))
+        (patient,) = import_disc(session, disc).patients
+        draw_lesion(session, patient, case.mask)
+        if diameter == 20:
+            record(session, patient, course.format(start=days_ago(290), later=days_ago(100)), days_ago(290))
+
+    gathered = training_cohort(session, find_recipe(question), StoreFilter())
+
+    assert gathered.description.exclusions == {"Not on record before treatment: outline": 1}
+    cohort = gathered.enrolment.cohort
+    assert (cohort.patients, cohort.outcome.happened.tolist()) == (["a"], [happened])
+    assert cohort.cases[0].mask.voxels.sum() == lesion(12).mask.voxels.sum()
+    export_cohort(session, cohort, tmp_path / "out.csv", radiomics=True)
+    assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[0].count(",") > 100
+
+
+def test_units_codes_and_days_are_matched(session, tmp_path):
+    rows = blood_rows(50)
+    theirs = [
+        {
+            "ALB": row["Albumin (g/L)"] / 10,
+            "ratio": row["NLR"],
+            "Sex": "12"[row["Sex"] == "M"],
+            "OS_days": 999,
+        }
+        | {"PFS_days": row["Time (months)"] * 365.25 / 12, "PFS_status": ("alive", "PD")[row["Event"]]}
+        for row in rows
+    ]
+    source = as_guessed(write_rows(tmp_path / "theirs.csv", theirs), ICI)
+    matches = {match.name: match for match in source.matches}
+    assert [(matches[name].heading, matches[name].unit) for name in ("time", "albumin")] == [
+        ("PFS_days", "days"),
+        ("ALB", "g/dL"),
+    ]
+
+    def gather(**changed):
+        return training_cohort(
+            session, ICI, source.model_copy(update={"matches": list((matches | changed).values())})
+        )
+
+    with pytest.raises(Refusal, match="Choose the column for “Neutrophil"):
+        gather()
+    with pytest.raises(Refusal, match="chosen twice"):
+        gather(nlr=Match(name="nlr", heading="PFS_days", unit=""))
+    matches["nlr"] = Match(name="nlr", heading="ratio", unit="")
+    with pytest.raises(Refusal, match=r"cannot be “(alive|PD)”"):
+        gather()
+    matches["event"] = matches["event"].model_copy(update={"codes": {"alive": "no", "PD": "yes"}})
+    assert gather().description.exclusions == {"Cannot be read: Sex": 50}
+    cohort = gather(
+        sex=matches["sex"].model_copy(update={"codes": {"1": "female", "2": "male"}})
+    ).enrolment.cohort
+    assert [case.values["albumin"] for case in cohort.cases] == pytest.approx(
+        [row["Albumin (g/L)"] for row in rows]
+    )
+    assert [case.values["sex"][0].upper() for case in cohort.cases] == [row["Sex"] for row in rows]
+    assert cohort.outcome.months == pytest.approx([row["Time (months)"] for row in rows])
+
+
+def test_the_exported_table_names_nobody_and_reads_back(session, tmp_path):
+    rows = blood_rows(50)
+    rows[0]["Age"] = 97
+    cohort = training_cohort(
+        session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI)
+    ).enrolment.cohort
+
+    export_cohort(session, cohort, tmp_path / "out.csv")
+
+    text = (tmp_path / "out.csv").read_text("utf-8-sig")
+    assert not re.search(r"(?i)p0-|\d{4}-\d\d", text)
+    exported = list(csv.DictReader(text.splitlines()))
+    assert max(int(row["age (years)"]) for row in exported) == 90
+    assert [float(row["months"]) for row in exported] != cohort.outcome.months.tolist()
+    again = training_cohort(session, ICI, as_guessed(tmp_path / "out.csv", ICI)).enrolment.cohort
+    assert np.array_equal(np.sort(again.outcome.months), np.sort(cohort.outcome.months))
+
+
+def test_a_rare_kind_cannot_be_worked_out_from_the_baseline_table(session, tmp_path):
+    kinds = ["melanoma"] * 30 + ["renal"] * 17 + ["sarcoma"] * 3
+    rows = [row | {"Tumour type": kind} for row, kind in zip(blood_rows(50), kinds, strict=True)]
+    gathered = training_cohort(session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI))
+    assert ["Tumour type", "Melanoma 30, others 20", "0"] in gathered.description.baseline.rows
+    assert gathered.tumour_types == ["melanoma", "renal"]
+
+
+def test_a_course_that_cannot_have_happened_is_refused(session):
+    patient = add_patient(session)
+    record(session, patient, f"treatment=gefitinib treatment_start={days_ago(200)}")
+    assert [(x.patient.id, x.days) for x in follow_up.overdue(session)] == [(patient.id, 110)]
+    record(session, patient, f"treatment=gefitinib treatment_end={days_ago(50)} death={days_ago(20)}")
+    chart = record(session, patient, f"treatment=gefitinib treatment_end={days_ago(50)} stop_reason=toxicity")
+    assert [(t.start, t.stop_reason) for t in chart.treatments] == [(days_ago(200), "toxicity")]
+    for text, message in {
+        f"progression={days_ago(5)}": "after the patient's death",
+        f"death={days_ago(30)}": "both",
+        "surgery_date=1950-01-01": "before the patient was born",
+        "progression_pattern=systemic": "give progression=DATE",
+        "treatment=erlotinib stop_reason=toxicity": "needs the day",
+    }.items():
+        with pytest.raises(Refusal, match=message):
+            record(session, patient, text)
+    assert patients.chart(session, patient.key).events == chart.events
+    assert follow_up.overdue(session) == []

@@ -1,0 +1,1 @@
+"""The Models section: evidence, local tests, training, sharing and reader studies."""
