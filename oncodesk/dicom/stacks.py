@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -113,24 +114,27 @@ class Stack:
         for place, image in enumerate(self.slices):
             places[image.instance].append((place, image.number))
 
-        def decode(instance: Instance) -> list[NDArray[Any]] | Refusal:
-            try:
-                return real_frames(instance, padding_as)
-            except Refusal as refusal:
-                return refusal
-
         voxels: NDArray[Any] = np.empty(self._shape, np.int16)
-        failures = {}
-        with ThreadPoolExecutor(4) as pool:
-            for instance, frames in zip(places, pool.map(decode, places), strict=True):
-                if isinstance(frames, Refusal):
-                    failures[instance] = str(frames)
-                    continue
-                for place, number in places[instance]:
-                    voxels = voxels.astype(np.result_type(voxels, frames[number]), copy=False)
-                    voxels[place] = frames[number]
-        if failures:
-            raise Undecodable(failures)
+        fractional: dict[int, NDArray[Any]] = {}
+
+        def decode(instance: Instance) -> str:
+            """Returns why it could not be, if so."""
+            try:
+                frames = real_frames(instance, padding_as)
+            except Refusal as refusal:
+                return str(refusal)
+            for place, number in places[instance]:
+                (voxels if frames[number].dtype == np.int16 else fractional)[place] = frames[number]
+            return ""
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            reasons = zip(places, pool.map(decode, places), strict=True)
+            if failures := {instance: reason for instance, reason in reasons if reason}:
+                raise Undecodable(failures)
+        if fractional:
+            voxels = voxels.astype(np.float32)
+            for place, frame in fractional.items():
+                voxels[place] = frame
         return voxels
 
     def volume(self) -> Volume:
