@@ -1,9 +1,11 @@
 """The pages under docs/, as HTML for the window and for a browser."""
 
 import html
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +17,7 @@ from markdown_it.token import Token
 _RESOURCES = Path(str(files("oncodesk_resources"))).resolve()
 FOLDER = _RESOURCES / "manual" if (_RESOURCES / "manual").is_dir() else _RESOURCES.parents[1] / "docs"
 """A wheel carries a copy; a checkout has the pages themselves."""
+_PACKS = Path(str(files("oncodesk_models")))
 _GUIDES = ("guide", "it-guide")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -24,8 +27,11 @@ class Page:
     path: Path
     text: str
 
-    @property
+    @cached_property
     def title(self) -> str:
+        """A model goes by the title of its card."""
+        if (pack := _PACKS / self.path.stem / "pack.json").is_file():
+            return str(json.loads(pack.read_bytes())["title"])
         heading = re.search(r"^# (.+)", self.text, re.MULTILINE)
         return heading[1].replace("`", "") if heading else self.path.stem
 

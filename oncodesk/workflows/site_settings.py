@@ -58,8 +58,11 @@ def read_site(path: Path) -> Site:
 def _entries(path: Path) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, delimiters=("=",), inline_comment_prefixes=(";",))
     try:
+        text = path.read_text("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+        if path.is_file() and not text:
+            raise ValueError("it is empty, as a failed copy leaves a file")
         # An indented line would be read as more of the value above it.
-        parser.read_file(line.strip() for line in path.read_text("utf-8-sig").split("\n"))
+        parser.read_file(line.strip() for line in text.split("\n"))
     except OSError as error:
         raise ValueError(error.strerror) from None
     except UnicodeDecodeError:

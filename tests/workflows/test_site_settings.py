@@ -30,6 +30,7 @@ def site_file(tmp_path, monkeypatch):
     "content",
     [
         PLAIN.encode(),
+        PLAIN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         "# Oncology\n\n[Site]\n  Hospital=“Hôpital #2, 100% Nord”\n\tUNITS = Conventional ; for the lab\n"
         "    paper = 'letter'\nidle_minutes = 05  \nstore =".encode(),
@@ -43,6 +44,7 @@ def test_the_file_reads_the_same_however_it_was_saved_or_typed(site_file, conten
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (b"", "it is empty"),
         (b"[site]\nidle = 5", "“idle” is not a setting. The settings are store, hospital"),
         (b"[site]\nunits = US", "must be SI or conventional"),
         (b"[site]\npaper = A5", "must be A4 or Letter"),
@@ -76,7 +78,7 @@ def test_the_example_that_is_installed_sets_nothing_until_its_lines_are_switched
 
 
 def test_the_store_is_the_variables_then_the_sites_then_the_users(site_file, tmp_path, monkeypatch):
-    site_file.write_text("")
+    site_file.write_text("[site]")
     assert locations.store_folder() == locations.user_folder() / "store"
     monkeypatch.setenv("WARD", str(tmp_path))
     site_file.write_text("[site]\nstore = $WARD/new store")
@@ -116,6 +118,6 @@ def test_what_the_site_fixes_cannot_be_changed_and_never_enters_the_store(site_f
         with pytest.raises(Refusal, match="fix paper"):
             administration.change_settings(session, paper="A4")
         assert (session.settings.paper, session.settings.hospital) == ("Letter", "Our own")
-    site_file.write_text("")
+    site_file.write_text("[site]")
     with closing(sign_in(store, *ADMIN)) as session:
         assert session.settings.paper == "A4"
