@@ -108,7 +108,8 @@ def _agree(a: Identity, b: Identity) -> bool:
 def require_images(disc: Disc, source: Path) -> None:
     if disc.people:
         return
+    name = source.name or source  # a drive, such as D:\, has no name
     if faults := [skipped for skipped in disc.skipped if skipped.is_fault]:
         more = f" {len(faults) - 1} more files could not be read either." if len(faults) > 1 else ""
-        raise Refusal(f"Nothing in {source.name} can be read. {faults[0].path}: {faults[0].reason}.{more}")
-    raise Refusal(f"{source.name} holds no CT or other DICOM images. Results are imported a file at a time.")
+        raise Refusal(f"Nothing in {name} can be read. {faults[0].path}: {faults[0].reason}.{more}")
+    raise Refusal(f"{name} holds no CT or other DICOM images. Results are imported a file at a time.")

@@ -39,7 +39,7 @@ def run_apart(work: Callable[[Say], T], heard: Callable[[str | None], None]) -> 
                 if kind == "refused":
                     raise Refusal(content)
                 heard(content)
-        except EOFError:
+        except (EOFError, BrokenPipeError):  # Windows gives the second
             raise Crashed(
                 "Its process ended without a result. The computer may have run out of memory."
             ) from None
