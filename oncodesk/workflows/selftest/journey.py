@@ -23,8 +23,8 @@ from oncodesk.workflows.selftest.expecting import expect, expect_near
 from oncodesk.workflows.selftest.phantom import CENTRE, VOLUME_ML, phantom
 from oncodesk.workflows.session import Session, create_store, sign_in
 
-_PATIENT = Identity(id="SELFTEST-1", name="SYNTHETIC^Ångström", birth_date=date(1960, 1, 1), sex="female")
-_RECORD = {
+PATIENT = Identity(id="SELFTEST-1", name="SYNTHETIC^Ångström", birth_date=date(1960, 1, 1), sex="female")
+RECORD = {
     "diagnosis": "lung-adenocarcinoma",
     "stage": "IV",
     "egfr_variant": "L858R",
@@ -35,7 +35,7 @@ _USER, _PASSWORD = "selftest", secrets.token_urlsafe()
 
 
 def write_disc(path: Path) -> None:
-    slices = map(encoded, ct_slices(phantom()[0], _PATIENT, date.today(), "Self-test phantom"))
+    slices = map(encoded, ct_slices(phantom()[0], PATIENT, date.today(), "Self-test phantom"))
     with path.open("wb") as disc:
         write_iso((MediaFile(f"IM{n:04}", len(data), in_memory(data)) for n, data in enumerate(slices)), disc)
 
@@ -43,12 +43,12 @@ def write_disc(path: Path) -> None:
 def check_report(scratch: Path) -> str:
     with _outlined_patient(scratch) as (session, chart):
         expect_near("The outline's volume in mL", _volume_ml(chart), VOLUME_ML, 0.2 * VOLUME_ML)
-        recording.record(session, chart.patient.key, _RECORD.items(), date.today())
+        recording.record(session, chart.patient.key, RECORD.items(), date.today())
         pdf = reporting.sign(session, chart.patient.key).pdf
     with pypdfium2.PdfDocument(pdf) as document:
         pages = [" ".join(page.get_textpage().get_text_range().split()) for page in document]
         ink = np.mean(document[0].render().to_numpy() < 128)
-    for words in ("Ångström", _PATIENT.id, "right lung", "L858R", "Of 100"):
+    for words in ("Ångström", PATIENT.id, "right lung", "L858R", "Of 100"):
         expect(words.lower() in " ".join(pages).lower(), f"The report lacks “{words}”.")
     expect(ink > 0.01, "The report's first page is blank.")
     return f"A disc image was imported, outlined, assessed and signed as a PDF of {len(pages)} pages."
@@ -64,7 +64,7 @@ def check_backup(scratch: Path) -> str:
         volume = outlining.load_volume(session, chart.patient.key, chart.series[0])
     expect(np.array_equal(volume.voxels, phantom()[0].voxels), "The restored scan differs.")
     kept = [scratch / "backup", *filter(Path.is_file, (scratch / "restored").rglob("*"))]
-    expect(all(_PATIENT.id.encode() not in path.read_bytes() for path in kept), "The store is not encrypted.")
+    expect(all(PATIENT.id.encode() not in path.read_bytes() for path in kept), "The store is not encrypted.")
     return "An encrypted store was backed up and restored, with the same record and voxels."
 
 
@@ -73,7 +73,7 @@ def check_export(scratch: Path) -> str:
     with _outlined_patient(scratch) as (session, chart):
         exporting.export(session, chart.patient.key, folder, anonymise=True)
     files = list(filter(Path.is_file, folder.rglob("*")))
-    expect(all(_PATIENT.id.encode() not in path.read_bytes() for path in files), "It names the patient.")
+    expect(all(PATIENT.id.encode() not in path.read_bytes() for path in files), "It names the patient.")
     outline = images.read_disc_outline(folder, chart.lesions[0].name)
     expect_near("The exported outline's volume in mL", measure.volume_ml(outline), _volume_ml(chart), 0.01)
     return f"{len(files)} anonymised files were written, and their outline reads back the same."
@@ -86,7 +86,7 @@ def _outlined_patient(scratch: Path) -> Iterator[tuple[Session, Chart]]:
     with closing(sign_in(scratch / "store", _USER, _PASSWORD)) as session:
         with closing(importing.preview(session, scratch / "disc.iso")) as preview:
             importing.store_disc(session, preview, importing.destinations(preview, None, False, session))
-        key = patients.find(session, _PATIENT.id).key
+        key = patients.find(session, PATIENT.id).key
         chart = patients.chart(session, key)
         outlining.add_lesion(session, chart, None, CENTRE, Organ.LUNG, Role.PRIMARY, Side.UNSTATED)
         yield session, patients.chart(session, key)

@@ -1,19 +1,17 @@
 """The checks run in a process of their own, so that a damaged library that crashes still leaves a record."""
 
-import contextlib
 import importlib
-import multiprocessing
+import json
 import tempfile
 from collections.abc import Sequence
+from dataclasses import astuple
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress, no_progress
+from oncodesk.workflows.apart import Say, run_apart
 from oncodesk.workflows.selftest.record import Check, NotApplicable, Record, Verdict
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 # Each is a function of an empty folder, which says what it found or raises. It is imported only as it runs,
 # so that a library that cannot load fails its own check and no other.
@@ -32,7 +30,6 @@ CHECKS = {
     "Export": "journey.check_export",
     "Training": "training.check_training",
 }
-_POLL_SECONDS = 0.2
 
 
 def run_selftest(progress: Progress = no_progress) -> Record:
@@ -57,31 +54,23 @@ def run_check(name: str, scratch: Path) -> Check:
 
 
 def _until_crash(names: Sequence[str], scratch: Path, progress: Progress) -> list[Check]:
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    worker = context.Process(target=_work, args=(names, scratch, sender), daemon=True)
-    with sender:
-        worker.start()
-    checks = []
+    checks: list[Check] = []
+
+    def heard(said: str | None) -> None:
+        if said:
+            name, verdict, detail = json.loads(said)
+            checks.append(Check(name, Verdict(verdict), detail))
+        if left := names[len(checks) :]:
+            progress(list(CHECKS).index(left[0]) + 1, len(CHECKS), left[0])
+
     try:
-        for name in names:
-            while True:
-                progress(list(CHECKS).index(name) + 1, len(CHECKS), name)
-                if receiver.poll(_POLL_SECONDS):
-                    break
-            checks.append(receiver.recv())
-        worker.join()
-    except (EOFError, BrokenPipeError):
-        worker.join()
-        checks.append(Check(name, Verdict.FAILED, f"The program crashed, with exit code {worker.exitcode}."))
-    finally:
-        worker.kill()
-        worker.join()
-        receiver.close()
+        run_apart(partial(_work, names, scratch), heard)
+    except Refusal as crash:
+        if left := names[len(checks) :]:
+            checks.append(Check(left[0], Verdict.FAILED, f"It crashed. {crash}"))
     return checks
 
 
-def _work(names: Sequence[str], scratch: Path, sender: "Connection") -> None:
-    with contextlib.suppress(KeyboardInterrupt):
-        for name in names:
-            sender.send(run_check(name, scratch))
+def _work(names: Sequence[str], scratch: Path, say: Say) -> None:
+    for name in names:
+        say(json.dumps(astuple(run_check(name, scratch))))
