@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -29,6 +30,7 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 class Clinician:
     def __init__(self, store):
         self.window = Window(store)
+        self.clicks = 0
         self.window.show()
         self.activate()
 
@@ -81,6 +83,7 @@ class Clinician:
 
     def click_at(self, widget, position, modifier=PLAIN):
         """Through the window system, so that whatever covers the widget gets the click instead."""
+        self.clicks += 1
         QTest.mouseClick(self.window.windowHandle(), LEFT, modifier, self._at(widget, position))
         settle()
 
@@ -138,6 +141,19 @@ class Clinician:
         QTest.keyClicks(field, text)
         self.press(then) if then else settle()
 
+    def key_in(self, *texts):
+        """Into whatever has the keyboard, with Tab between the texts and Enter after the last."""
+        for number, text in enumerate(texts, 1):
+            field = self.window.focusWidget()
+            QTest.keyClicks(field, text[0])
+            if isinstance(field, QComboBox):
+                QTest.keyClicks(field.view(), text[1:])
+                QTest.keyClick(field.view(), Qt.Key.Key_Return)
+            else:
+                QTest.keyClicks(field, text[1:])
+            self.activate()
+            self.press("Tab" if number < len(texts) else "Return")
+
     def choose(self, name, option):
         box = self.find(name, QComboBox)
         row = box.findText(option, Qt.MatchFlag.MatchExactly)
@@ -193,6 +209,14 @@ class Clinician:
         self.click("Add treatment")
         self.type("Drugs", drugs)
         self.click("Save")
+
+    def print_to(self, path):
+        dialog = self.all(QPrintDialog)[0]
+        dialog.printer().setOutputFormat(QPrinter.OutputFormat.PdfFormat)
+        dialog.printer().setOutputFileName(str(path))
+        self.clicks += 1
+        dialog.done(dialog.DialogCode.Accepted)
+        self.activate()
 
     def save_report(self, path):
         self.tab("Reports")

@@ -17,13 +17,21 @@ def themed_app(qapp):
 @pytest.fixture
 def launch(themed_app, qtbot):
     """Opens the real window on a store. A test fails if it leaves a widget behind, or an error unheard."""
-    users = []
+    users, strays = [], []
+
+    def note_stray(window):
+        if window and window.objectName().startswith(("Note", "QLabel", "QFrame", "Slot", "QPushButton")):
+            strays.append(window.objectName())
+
+    themed_app.focusWindowChanged.connect(note_stray)
 
     def open_window(folder):
         users.append(Clinician(folder))
         return users[-1]
 
     yield open_window
+    themed_app.focusWindowChanged.disconnect(note_stray)
+    assert strays == [], "a widget was shown before it had a parent"
     for user in users:
         assert user.window.note.text == ""
         user.window.close()

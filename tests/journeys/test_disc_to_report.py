@@ -5,7 +5,6 @@ import re
 
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from oncodesk.packs.result import percent
 from oncodesk.workflows import assessing
@@ -186,11 +185,7 @@ def undiagnosed_nodule(user, tmp_path):
     user.look("heat-map")
 
     user.press("Ctrl+P")
-    dialog = user.all(QPrintDialog)[0]
-    dialog.printer().setOutputFormat(QPrinter.OutputFormat.PdfFormat)
-    dialog.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
-    dialog.done(dialog.DialogCode.Accepted)
-    user.activate()
+    user.print_to(tmp_path / "printed.pdf")
     assert "Sent to the printer." in user.reads
     assert len(pdf_pages((tmp_path / "printed.pdf").read_bytes())) == len(
         pdf_pages((tmp_path / "nodule.pdf").read_bytes())

@@ -208,6 +208,10 @@ def test_shuffled_outcomes_are_not_shown_to_beat_the_average_even_after_cancel_a
     wait_until(user, lambda: "Stopped." in user.reads)
     assert list((session.store.folder / runs.FOLDER_NAME).rglob("*.checkpoint"))
     user.click("Resume")
+    wait_until(user, lambda: "Fold" in user.reads)
+    user.tab("Patients")
+    wait_until(user, lambda: "Training has finished" in user.reads)
+    open_question(user, ICI)
     finish_and_approve(user)
     assert not list((session.store.folder / runs.FOLDER_NAME).iterdir())
 

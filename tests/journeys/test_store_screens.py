@@ -118,16 +118,6 @@ def test_commenting_and_signing(user, tmp_path):
     assert "Discuss at the board." in page and "signed by admin" in page
 
 
-def test_an_inserted_disc_is_offered(launch, store, tmp_path, monkeypatch):
-    disc = write_disc(tmp_path / "drive")
-    monkeypatch.setattr("oncodesk_ui.discs.mounted_discs", lambda: [disc])
-    user = launch(store)
-    user.sign_in(*ADMIN)
-    user.click("Import it")
-    user.click("Import")
-    assert user.chart.patient.id == ALPHA.id and user.scene.series.images == 12
-
-
 def test_a_study_filed_under_the_wrong_patient_is_moved(user, tmp_path):
     right = add_patient(user.window.session, BETA)
     user.import_disc(write_disc(tmp_path / "disc"))

@@ -64,10 +64,15 @@ class ResultsPreview(QWidget):
         tasks().run(self, work, self._show, self._note.error, "preview")
 
     def _show(self, preview: Preview) -> None:
+        is_first = not self._choices
         if list(preview.filings) != list(self._choices):
             self._show_people(preview)
         if preview.reading.questions != self._asked:
             self._show_questions(preview)
+        if is_first and (
+            waiting := [box for box in self.findChildren(Chooser) if box.value in (UNDECIDED, "")]
+        ):
+            waiting[0].setFocus()
         self._preview = preview
         self._compare()
 
@@ -87,22 +92,27 @@ class ResultsPreview(QWidget):
         self._people.fill(column(*boxes, gap=12))
 
     def _show_questions(self, preview: Preview) -> None:
-        self._asked = preview.reading.questions
+        answering = self._questions.isAncestorOf(self.window().focusWidget() or self)
+        before, self._asked = self._asked, preview.reading.questions
         parts: list[QWidget] = []
+        fields: dict[bool, QWidget] = {}
         for heading, is_mapping in (("Questions", False), ("Tests to match, once", True)):
             asked = [question for question in self._asked if question.key.startswith(MAPPING) == is_mapping]
             parts += [label(heading, "heading")] if asked else []
             for question in asked:
                 field = self._field(question, preview.reading.answers.get(question.key))
+                fields.setdefault(question not in before, field)
                 parts.append(frame(column(label(question.text, wrap=True), field, gap=3)))
         self._questions.fill(column(*parts, gap=10))
+        if answering and fields:  # the keyboard goes on to a question that the answer raised
+            fields[max(fields)].setFocus()
 
     def _field(self, question: Question, answer: str | None) -> QWidget:
         if question.options:
             options = question.options if answer else {"": "Choose…", **question.options}
             return Chooser(question.text, options, partial(self._answer, question)).show_value(answer)
         day = line_edit(question.text, answer or "", "2026-03-21")
-        day.editingFinished.connect(lambda: self._answer(question, day.text().strip()))
+        day.editingFinished.connect(lambda: day.isModified() and self._answer(question, day.text().strip()))
         return day
 
     def _answer(self, question: Question, answer: str) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
@@ -43,6 +43,7 @@ class Workspace(QWidget):
         self.setObjectName(HOST)
         self.session = session
         self.patient: PatientPage | None = None
+        self._training_watch: QObject | None = None
         self.list = PatientList(session)
         self.list.chosen.connect(self.open_patient)
         self._patient_slot, self._other_slot, self._pages = Slot(), Slot(), QStackedWidget()
@@ -154,8 +155,12 @@ class Workspace(QWidget):
             return
         if section == "Models":
             from oncodesk_ui.models.page import ModelsPage
+            from oncodesk_ui.models.training import TrainingWatch
 
             self._other_slot.fill(ModelsPage(self.session, model))
+            self._training_watch = self._training_watch or TrainingWatch(
+                self, self.session, self._training_ended
+            )
         else:
             from oncodesk_ui.admin.page import AdminPage
 
@@ -164,6 +169,10 @@ class Workspace(QWidget):
             page.backed_up.connect(self.note.clear)
             self._other_slot.fill(page)
         self._pages.setCurrentWidget(self._other_slot)
+
+    def _training_ended(self, message: str) -> None:
+        if self.place.section != "Models":
+            self.note.say(message)
 
     def start_import(self, source: Path | None = None) -> None:
         from oncodesk_ui.import_sheet import ImportSheet

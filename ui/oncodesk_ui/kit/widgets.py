@@ -120,8 +120,14 @@ class Chooser(QComboBox):
         return self
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        # A key that was meant to scroll must not change a value: it opens the list, and Enter chooses.
-        self.showPopup() if event.key() in _SCROLLING_KEYS else super().keyPressEvent(event)
+        # No key changes the value on its way to another: it opens the list, and Enter chooses.
+        is_letter = event.text().isalnum()
+        if not (is_letter or event.key() in _SCROLLING_KEYS):
+            super().keyPressEvent(event)
+            return
+        self.showPopup()
+        if is_letter:
+            self.view().keyboardSearch(event.text())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling down a form must not change the stage that happens to pass under the mouse.
@@ -233,7 +239,11 @@ class Note(QFrame):
 
     def say(self, text: str, kind: str = "info") -> None:
         self._set(text, kind)
-        self.setVisible(bool(text))
+        if text and not self.parentWidget():
+            # Shown now, it would flash up as a window and take the keyboard. Its layout will show it.
+            self.setAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide, False)
+        else:
+            self.setVisible(bool(text))
 
     def error(self, text: str) -> None:
         self.say(text, "error")

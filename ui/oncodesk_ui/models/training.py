@@ -1,5 +1,7 @@
 """Starting to train a model, and watching it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -103,3 +105,21 @@ class TrainingPanel(QWidget):
             lambda: runs.discard(self._session, self._training),
             lambda _: self._changed(None),
         )
+
+
+class TrainingWatch(QTimer):
+    """Says when training ends, wherever in the app the user is by then."""
+
+    def __init__(self, parent: QWidget, session: Session, ended: Callable[[str], object]) -> None:
+        super().__init__(parent)
+        self._session, self._ended = session, ended
+        self._running: runs.Run | None = None
+        self.timeout.connect(self._look)
+        self.start(_WATCH_MS)
+
+    def _look(self) -> None:
+        run = self._running or runs.latest(self._session)
+        if run and self._running and not run.state.is_running:
+            ending = "has finished, and the pack waits for approval" if run.state.made else "has stopped"
+            self._ended(f"Training {ending}. See Models.")
+        self._running = run if run and run.state.is_running else None

@@ -1,7 +1,5 @@
 """One day's laboratory results as a form, and each test's history beside it."""
 
-from functools import partial
-
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QWidget
 
@@ -10,18 +8,14 @@ from oncodesk.clinical.entries import parse_observation
 from oncodesk.clinical.fields import Quantity, lab_tests, pretty_unit
 from oncodesk.clinical.numbers import written
 from oncodesk.clinical.tables import spelling_key
-from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import Observation
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import recording
 from oncodesk_ui.admin.settings import UNIT_SYSTEMS
-from oncodesk_ui.kit.table import Table
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import (
     Chooser,
-    Slot,
     column,
-    empty,
     frame,
     grid,
     label,
@@ -30,10 +24,8 @@ from oncodesk_ui.kit.widgets import (
     scrolling,
 )
 from oncodesk_ui.patient.fields import CheckedEdit, DayEdit, entered_text
-from oncodesk_ui.patient.plots import TrendPlot
+from oncodesk_ui.patient.lab_history import LabHistory, LabWords
 from oncodesk_ui.patient.state import ChartTab, OpenChart
-
-_FLAGS = {"low": "▼ Low", "high": "▲ High", None: ""}
 
 
 class _Row:
@@ -41,20 +33,8 @@ class _Row:
 
     def __init__(self, test: Quantity, edit: CheckedEdit) -> None:
         self.test, self.edit = test, edit
-        self.unit, self.flag, self.reference, self.latest = (
-            label(look="muted"),
-            label(look="warning"),
-            label(look="muted"),
-            label(look="muted"),
-        )
-        self.cells: list[QWidget] = [
-            label(test.label),
-            edit,
-            self.unit,
-            self.flag,
-            self.reference,
-            self.latest,
-        ]
+        self.unit, self.flag, self.reference = label(look="muted"), label(look="warning"), label(look="muted")
+        self.cells: list[QWidget] = [label(test.label), edit, self.unit, self.flag, self.reference]
         self.reported: list[Observation | None] = [None]
         edit.setFixedWidth(92)
         edit.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -80,7 +60,7 @@ class LabsTab(ChartTab):
         units.setFixedWidth(170)
         self._rows = {name: self._new_row(test) for name, test in lab_tests().items()}
         self._headings: dict[str, QWidget] = {}
-        self._grid = grid(["", "Result", "", "", "Reference", "Latest"], [])
+        self._grid = grid(["", "Result", "", "", "Reference"], [])
         self._grid.setSpacing(3)
         self._grid.setHorizontalSpacing(12)
         self._sheet = scrolling(column(self._grid, None))
@@ -96,23 +76,8 @@ class LabsTab(ChartTab):
             "panel",
         )
 
-        self._chosen = next(
-            (o.name for o in open_chart.chart.observations if o.name in self._rows), "haemoglobin"
-        )
-        self._title, self._trend, self._nothing = (
-            label(look="heading"),
-            Slot(),
-            empty("No results yet. Type one on the left; it saves itself."),
-        )
-        self._history: Table[Observation] = Table(
-            "History", ["Date", "Result", "", ""], lambda result: self._day.show_day(result.date)
-        )
-        history = frame(
-            column(self._title, self._trend, self._history, self._nothing, margin=14, gap=10), "panel"
-        )
-        history.setMinimumWidth(400)
-        self._title.setFixedHeight(24)
-        layout = row(entry, history, margin=12, gap=12)
+        self._history = LabHistory(self._words, self._day.show_day)
+        layout = row(entry, self._history, margin=12, gap=12)
         layout.setStretch(0, 5)
         layout.setStretch(1, 3)
         self.setLayout(layout)
@@ -146,68 +111,22 @@ class LabsTab(ChartTab):
             day = self._day.day()
         except Refusal:
             return
-        chart, conventional = self.open.chart, self._conventional
+        words = self._words
         for name, line in self._rows.items():
-            test, results = line.test, results_of(chart, name)
+            test, results = line.test, results_of(words.chart, name)
             on_the_day = next((result for result in reversed(results) if result.date == day), None)
             calculated = on_the_day if on_the_day and is_calculated(on_the_day) else None
             line.reported[0] = None if calculated else on_the_day
-            line.edit.show_saved(entered_text(test, line.reported[0], conventional))
+            line.edit.show_saved(entered_text(test, line.reported[0], words.conventional))
             line.edit.setPlaceholderText(f"= {written(float(calculated.value))}" if calculated else "")
-            line.unit.setText(pretty_unit(test.display_unit(conventional)))
-            line.flag.setText(self._flag(test, on_the_day))
-            line.reference.setText(" to ".join(map(written, self._reference(test))))
-            line.latest.setText(f"{self._shown(test, results[-1])} on {results[-1].date}" if results else "")
-        self._show_history(chart)
+            line.unit.setText(pretty_unit(words.unit(test)))
+            line.flag.setText(words.flag(test, on_the_day))
+            line.reference.setText(" to ".join(map(written, words.reference(test))))
+        self._history.refresh(words)
 
-    def _reference(self, test: Quantity) -> list[float]:
-        factor = test.factor(test.display_unit(self._conventional))
-        return [limit / factor for limit in test.reference_for(self.open.chart.patient.sex) or ()]
-
-    def _flag(self, test: Quantity, result: Observation | None) -> str:
-        return (
-            _FLAGS[test.flag(float(result.value), result.comparator, self.open.chart.patient.sex)]
-            if result
-            else ""
-        )
-
-    def _shown(self, test: Quantity, result: Observation) -> str:
-        return (
-            written(float(result.value))
-            if is_calculated(result)
-            else entered_text(test, result, self._conventional)
-        )
-
-    def _show_history(self, chart: Chart) -> None:
-        test, results = lab_tests()[self._chosen], results_of(chart, self._chosen)
-        unit = test.display_unit(self._conventional)
-        withdrawn = [result for result in chart.observations if result.name == test.name and result.withdrawn]
-        self._title.setText(test.label + (f", {pretty_unit(unit)}" if unit else ""))
-        self._history.fill(
-            (
-                r,
-                [
-                    r.date,
-                    self._shown(test, r),
-                    self._flag(test, r),
-                    "Withdrawn" if r.withdrawn else "Calculated" * is_calculated(r),
-                ],
-            )
-            for r in sorted(
-                results + withdrawn, key=lambda result: (result.date, not result.withdrawn), reverse=True
-            )
-        )
-        self._trend.fill(None)
-        self._trend.setFixedHeight(220 if results else 0)
-        tasks().cancel(self, "trend")
-        self._history.setVisible(bool(results or withdrawn))
-        self._nothing.setVisible(not (results or withdrawn))
-        if results:
-            values = [float(result.value) / test.factor(unit) for result in results]
-            days, shown = [r.date for r in results], [self._shown(test, r) for r in results]
-            plot = partial(TrendPlot, days, values, shown, self._reference(test))
-            # A moment later, so that typing in the form never waits for it.
-            tasks().run(self, lambda: None, lambda _: self._trend.fill(plot()), channel="trend")
+    @property
+    def _words(self) -> LabWords:
+        return LabWords(self.open.chart, self._conventional)
 
     def _save(self, test: Quantity, text: str) -> None:
         opened, line, day = self.open, self._rows[test.name], self._day.day()
@@ -252,7 +171,6 @@ class LabsTab(ChartTab):
         self._sheet.ensureWidgetVisible(self._rows[name].edit, 0, 150)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusIn and watched.objectName() != self._chosen:
-            self._chosen = watched.objectName()
-            self._show_history(self.open.chart)
+        if event.type() == QEvent.Type.FocusIn:
+            self._history.show_test(lab_tests()[watched.objectName()])
         return False

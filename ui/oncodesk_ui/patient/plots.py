@@ -13,6 +13,8 @@ from oncodesk_ui.kit import theme
 
 _DAY_S = 86_400
 _LANE_PIXELS = 44
+_LEAST_MARGIN_DAYS = 35
+"""So that the axis names a month even around one result."""
 
 
 def _seconds(day: date) -> float:
@@ -35,7 +37,7 @@ class _CalendarPlot(pyqtgraph.PlotWidget):
 
     def _span(self, days: Sequence[date]) -> None:
         first, last = _seconds(min(days)), _seconds(max(days))
-        margin = max((last - first) * 0.09, 6 * _DAY_S)
+        margin = max((last - first) * 0.09, _LEAST_MARGIN_DAYS * _DAY_S)
         self.setXRange(first - margin, last + margin, padding=0)
 
     def _dots(

@@ -28,6 +28,7 @@ from oncodesk_ui.kit.widgets import (
     svg,
 )
 from oncodesk_ui.models.evidence import UNTRAINED, grade_badge
+from oncodesk_ui.patient.referral import ReferralForm
 from oncodesk_ui.patient.state import ChartTab, OpenChart
 from oncodesk_ui.patient.what_if import WhatIf
 
@@ -84,7 +85,12 @@ class RiskTab(ChartTab):
                 parts.append(panel(title, *(self._refusal(answer, ruled_out) for answer in group)))
         if untrained:
             parts.append(panel(UNTRAINED, *map(self._untrained, untrained)))
-        self._cards.fill(scrolling(column(*parts, None, margin=12, gap=12)))
+        chart = self.open.chart
+        is_new = self.open.can_edit and not (chart.choice("diagnosis") or chart.treatments)
+        referral = [ReferralForm(self.open)] if is_new else []
+        self._cards.fill(scrolling(column(*referral, *parts, None, margin=12, gap=12)))
+        if referral and self.isVisible():
+            referral[0].setFocus()
 
     def _card(self, answer: Explained) -> QFrame:
         card, question, result = answer.card, answer.assessment.question, answer.assessment.result

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCompleter, QWidget
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from oncodesk.clinical.drugs import drug_classes
 from oncodesk.clinical.entries import MAX_LINE, parse_treatment
@@ -14,6 +14,14 @@ from oncodesk.workflows import recording
 from oncodesk_ui.kit.sheet import Sheet, ask, confirm
 from oncodesk_ui.kit.widgets import Chooser, Slot, button, column, grid, label, line_edit, named, panel
 from oncodesk_ui.patient.state import OpenChart
+
+
+def drugs_edit(name: str, text: str = "") -> QLineEdit:
+    field = line_edit(name, text, "gefitinib, or nivolumab + FOLFOX")
+    completer = QCompleter(sorted(drug_classes()), field, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
+    completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+    field.setCompleter(completer)
+    return field
 
 
 class Treatments(QWidget):
@@ -55,12 +63,7 @@ class Treatments(QWidget):
             default=0,
         )
         before = treatment or Treatment(drugs=(), line=min(given + 1, MAX_LINE))
-        drugs = line_edit("Drugs", before.name, "gefitinib, or nivolumab + FOLFOX")
-        completer = QCompleter(
-            sorted(drug_classes()), drugs, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive
-        )
-        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
-        drugs.setCompleter(completer)
+        drugs = drugs_edit("Drugs", before.name)
         line = Chooser("Line", {n: str(n) for n in range(1, MAX_LINE + 1)}).show_value(before.line)
         status = Chooser("Status", named(TreatmentStatus)).show_value(before.status)
         intent = Chooser("Intent", named(Intent)).show_value(before.intent)
