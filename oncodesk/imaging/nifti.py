@@ -13,6 +13,7 @@ from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.records.problems import Refusal
 
 MAX_VOXELS = 2**31
+_MILLIMETRES = {"meter": 1000, "micron": 0.001}
 _SWAP_LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _SWAP_ZYX_XYZ = np.eye(4)[[2, 1, 0, 3]]
 
@@ -56,8 +57,11 @@ def _read(path: Path) -> tuple[NDArray[Any], Grid]:
         if np.prod(file.shape, dtype=float) > MAX_VOXELS:
             raise Refusal(f"{path.name} claims {file.shape} voxels, more than the limit of {MAX_VOXELS:,}.")
         voxels = np.asanyarray(file.dataobj).reshape(file.shape[:3], order="F").T
+        scale = _MILLIMETRES.get(file.header.get_xyzt_units()[0], 1)
     except Refusal:
         raise
     except Exception as error:  # nibabel, gzip and zlib each have their own errors for a damaged file
         raise Refusal(f"{path.name} cannot be read as NIfTI: {error}") from error
-    return voxels, Grid(voxels.shape, _SWAP_LPS_RAS @ file.affine @ _SWAP_ZYX_XYZ)
+    return voxels, Grid(
+        voxels.shape, np.diag([scale, scale, scale, 1]) @ _SWAP_LPS_RAS @ file.affine @ _SWAP_ZYX_XYZ
+    )
