@@ -64,12 +64,15 @@ def radiomics_command(
 ) -> None:
     """Compute the IBSI features of an outline."""
     from oncodesk.imaging.radiomics.extract import extract
-    from oncodesk.workflows.images import read_disc_outline, read_image, read_outline
+    from oncodesk.workflows.images import read_image, read_outline, read_outlined_disc
 
     if bool(mask) == bool(roi):
         raise click.UsageError("Give either --mask or --roi.")
-    outline = read_outline(mask) if mask else read_disc_outline(image, str(roi), series)
-    features = extract(read_image(image, series), outline, PRESETS[preset])
+    if mask:
+        outline, scan = read_outline(mask), read_image(image, series)
+    else:
+        scan, outline = read_outlined_disc(image, str(roi), series)
+    features = extract(scan, outline, PRESETS[preset])
     defined = {name: None if math.isnan(value) else value for name, value in features.items()}
     rows = ((name, "undefined" if value is None else f"{value:.6g}") for name, value in defined.items())
     answer({"features": defined}, columns(rows))

@@ -51,6 +51,13 @@ def read_disc_outline(path: Path, roi_name: str, series_uid: str | None = None) 
     return outline_named(roi_name, outlines_of(*_find_ct(path, series_uid)))
 
 
+def read_outlined_disc(path: Path, roi_name: str, series_uid: str | None = None) -> tuple[Volume, Mask]:
+    """The image too, from the same pass over the disc."""
+    person, stack = _find_ct(path, series_uid)
+    outline = outline_named(roi_name, outlines_of(person, stack))
+    return stack.volume(), outline
+
+
 def outline_named(name: str, outlines: dict[str, Mask]) -> Mask:
     matches = (
         [name] if name in outlines else [known for known in outlines if known.casefold() == name.casefold()]
