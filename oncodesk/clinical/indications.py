@@ -1,18 +1,16 @@
 """Who a pack is for. A pack names one rule here; the rule reads the record and says why not."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
-from oncodesk.clinical.drugs import drug_classes
+from oncodesk.clinical import eligibility
+from oncodesk.clinical.eligibility import UNRECORDED, Objection, Objections
 from oncodesk.clinical.entries import TREATMENT_NAMES, VARIANT_NAMES, parse_entries
-from oncodesk.clinical.fields import all_fields
-from oncodesk.clinical.inputs import baseline_day, tumour_type, variants_until
 from oncodesk.clinical.tables import spelling_key
-from oncodesk.clinical.variants import INSENSITIVE, SENSITISING, egfr_class
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import EventKind, Intent, Specimen, Treatment, TreatmentStatus
-from oncodesk.records.imaging import Lesion, Organ, Role
+from oncodesk.records.clinical import Treatment, TreatmentStatus
+from oncodesk.records.imaging import Lesion, Role
 from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Problem
 
@@ -21,20 +19,8 @@ CONTEXT_NAMES = (
     *VARIANT_NAMES,
     *TREATMENT_NAMES,
 )
-UNRECORDED = "unrecorded"
-"""The code of an objection that entering something would lift."""
 
 _EGFR_TKI = frozenset({"egfr-tki-1", "egfr-tki-2", "egfr-tki-3"})
-_GASTRIC_ADENOCARCINOMA = {"gastric-adenocarcinoma", "gastro-oesophageal-junction-adenocarcinoma"}
-
-
-@dataclass(frozen=True)
-class Objection(Problem):
-    input: str | None = None
-    """The part of the record that it rests on."""
-
-
-Objections = Iterator[Objection]
 
 
 def _no_objection(*_: object) -> Objections:
@@ -55,7 +41,7 @@ class Indication:
     """Said beside every answer."""
 
     def concerns(self, treatment: Treatment) -> bool:
-        return bool(_classes(treatment) & self.drug_classes)
+        return bool(eligibility.classes_of(treatment) & self.drug_classes)
 
 
 @dataclass(frozen=True)
@@ -84,7 +70,9 @@ def judge(indication_name: str, chart: Chart) -> Verdict:
         names = " or ".join(treatment.name for treatment in live)
         message = f"The treatment is {names}, not {indication.treatment_name}."
         return Verdict((*objections, Objection("wrong-treatment", message, "treatment")), None)
-    return Verdict((*objections, _unrecorded("treatment", "the treatment being considered or given")), None)
+    return Verdict(
+        (*objections, eligibility.unrecorded("treatment", "the treatment being considered or given")), None
+    )
 
 
 def check_given(indication: str, given: Mapping[str, str]) -> list[Problem]:
@@ -103,233 +91,44 @@ def check_given(indication: str, given: Mapping[str, str]) -> list[Problem]:
     return [objection for objection in judge(indication, chart).objections if objection.code != UNRECORDED]
 
 
-def _unrecorded(name: str, what: str) -> Objection:
-    return Objection(UNRECORDED, f"Record {what}.", name)
-
-
-def _classes(treatment: Treatment) -> set[str | None]:
-    return {drug_classes().get(drug) for drug in treatment.drugs}
-
-
-def _diagnosis_is(chart: Chart, fits: Callable[[str], bool], wanted: str) -> Objections:
-    diagnosis = chart.choice("diagnosis")
-    if diagnosis is None:
-        yield _unrecorded("diagnosis", "the diagnosis")
-    elif not fits(diagnosis):
-        shown = all_fields()["diagnosis"].show(diagnosis)
-        yield Objection("wrong-disease", f"It is for {wanted}; the diagnosis is “{shown}”.", "diagnosis")
-
-
-def _lung_cancer(chart: Chart) -> Objections:
-    yield from _diagnosis_is(chart, lambda name: tumour_type(name) == "nsclc", "non-small cell lung cancer")
-    if tumour_type(chart.choice("diagnosis")) == "nsclc" or chart.choice("diagnosis") is None:
-        yield from _histology_is_not(chart, "small-cell", "benign")
-
-
-def _histology_is_not(chart: Chart, *excluded: str) -> Objections:
-    if (histology := chart.choice("histology")) in excluded:
-        shown = all_fields()["histology"].show(str(histology))
-        yield Objection(
-            "contradiction",
-            f"The histology is “{shown}”, which does not fit. Check the diagnosis.",
-            "histology",
-        )
-
-
-def _is_metastatic(chart: Chart) -> bool:
-    return (chart.choice("stage") or "").startswith("IV") or (chart.choice("m_stage") or "").startswith("M1")
-
-
-def _advanced(chart: Chart) -> Objections:
-    stage = chart.choice("stage")
-    if _is_metastatic(chart) or (stage or "").startswith("III"):
-        return
-    if stage is None:
-        yield _unrecorded("stage", "the stage")
-    else:
-        yield Objection("not-advanced", f"It is for advanced disease; the stage is {stage}.", "stage")
-
-
-def _palliative(treatment: Treatment) -> Objections:
-    if treatment.intent is not Intent.PALLIATIVE:
-        yield Objection("curative-intent", f"It is not for {treatment.intent} treatment.", "treatment")
-
-
-def _drugs_with(chart: Chart, treatment: Treatment) -> set[str]:
-    """Its drugs, and those of any other entry that is given alongside it."""
-    given = (TreatmentStatus.PLANNED, TreatmentStatus.CURRENT)
-    alongside = [t for t in chart.treatments if t.line == treatment.line and t.status in given]
-    return {drug for t in (alongside if treatment.status in given else [treatment]) for drug in t.drugs}
-
-
-def _given_before(chart: Chart, treatment: Treatment) -> Treatment | None:
-    """An earlier course of drugs for advanced disease, whatever line it was recorded as."""
-    courses = (t for t in chart.treatments if t.intent is Intent.PALLIATIVE and t.drugs != ("radiotherapy",))
-    ended = (t for t in courses if t.status is TreatmentStatus.ENDED)
-    return next((t for t in ended if (t.start or date.min) <= baseline_day(treatment)), None)
-
-
-def _advanced_lung_cancer(chart: Chart) -> Objections:
-    yield from _lung_cancer(chart)
-    yield from _advanced(chart)
-
-
-def _first_line_tki(third_generation: bool) -> Callable[[Chart, Treatment], Objections]:
-    def objections(chart: Chart, treatment: Treatment) -> Objections:
-        if ("egfr-tki-3" in _classes(treatment)) != third_generation:
-            wanted = "third" if third_generation else "first- and second"
-            message = f"It is for {wanted}-generation EGFR inhibitors, not for {treatment.name}."
-            yield Objection("wrong-generation", message, "treatment")
-        if len(drugs := _drugs_with(chart, treatment)) > 1:
-            message = f"It is for an EGFR inhibitor alone, not for {' + '.join(sorted(drugs))}."
-            yield Objection("combination", message, "treatment")
-        if treatment.line > 1:
-            yield Objection(
-                "later-line", f"It is for first-line treatment, not line {treatment.line}.", "treatment"
-            )
-        elif earlier := _given_before(chart, treatment):
-            message = f"It is for first-line treatment, and {earlier.name} was given before."
-            yield Objection("later-line", message, "treatment")
-        yield from _palliative(treatment)
-        yield from _sensitising_variant(chart, baseline_day(treatment), third_generation)
-
-    return objections
-
-
-def _sensitising_variant(chart: Chart, day: date, third_generation: bool) -> Objections:
-    egfr = [variant for variant in variants_until(chart, day) if variant.gene == "EGFR"]
-    status = chart.latest("egfr_status", day if egfr else date.max)
-    sensitising = [variant for variant in egfr if egfr_class(variant) in SENSITISING]
-    resisting = [
-        v for v in egfr if egfr_class(v) in INSENSITIVE and not (third_generation and v.change == "T790M")
-    ]
-    if resisting:
-        message = f"EGFR {resisting[0].change} does not respond to this class of drug."
-        yield Objection("resistant-variant", message, "egfr_variant")
-    elif sensitising and all(variant.specimen is Specimen.PLASMA for variant in sensitising):
-        message = "The EGFR variant was found in plasma; the model needs its allele fraction in tissue."
-        yield Objection("plasma", message, "egfr_variant")
-    elif egfr and not sensitising:
-        yield Objection(
-            "not-sensitising", f"EGFR {egfr[0].change} is not known to be sensitising.", "egfr_variant"
-        )
-    elif status and status.value == "wild-type" and all(variant.date <= status.date for variant in egfr):
-        yield Objection(
-            "not-sensitising", "It needs a sensitising EGFR variant; EGFR is wild type.", "egfr_status"
-        )
-    elif not egfr:
-        yield _unrecorded("egfr_variant", f"the EGFR variant, from tissue taken on or before {day}")
-
-
-def _solid_tumour(chart: Chart) -> Objections:
-    yield from _diagnosis_is(
-        chart, lambda name: tumour_type(name) not in (None, "other"), "the common solid cancers"
-    )
-    yield from _advanced(chart)
-    is_nsclc = tumour_type(chart.choice("diagnosis")) == "nsclc"
-    yield from _histology_is_not(chart, "benign", *["small-cell"] * is_nsclc)
-    if is_nsclc:
-        drivers = {egfr_class(variant) for variant in chart.variants} & {*SENSITISING, *INSENSITIVE}
-        if drivers or chart.choice("egfr_status") == "mutant":
-            yield Objection("driver", "It is not for lung cancer driven by an EGFR variant.", "egfr_variant")
-        alk_fusion = any(
-            "ALK" in v.gene.split("-") and v.change in ("fusion", "rearrangement") for v in chart.variants
-        )
-        if alk_fusion or chart.choice("alk") == "positive":
-            yield Objection("driver", "It is not for lung cancer driven by an ALK rearrangement.", "alk")
-
-
-def _advanced_gastric(chart: Chart) -> Objections:
-    yield from _diagnosis_is(
-        chart, _GASTRIC_ADENOCARCINOMA.__contains__, "gastric or junction adenocarcinoma"
-    )
-    yield from _advanced(chart)
-
-
-def _sintilimab_with_chemotherapy(chart: Chart, treatment: Treatment) -> Objections:
-    drugs = _drugs_with(chart, treatment)
-    if "sintilimab" not in drugs or "chemotherapy" not in map(drug_classes().get, drugs):
-        message = f"It is for sintilimab with chemotherapy, not for {treatment.name}."
-        yield Objection("wrong-treatment", message, "treatment")
-    yield from _palliative(treatment)
-
-
-def _is_undiagnosed_nodule(chart: Chart, lesion: Lesion) -> bool:
-    is_the_diagnosis = lesion.role is Role.PRIMARY and chart.choice("diagnosis") == "lung-nodule"
-    return lesion.organ is Organ.LUNG and (lesion.role is Role.NODULE or is_the_diagnosis)
-
-
-def _undiagnosed(chart: Chart) -> Objections:
-    diagnosis = chart.choice("diagnosis")
-    if diagnosis == "lung-nodule":
-        if chart.choice("histology") not in (None, "none"):
-            yield Objection(
-                "diagnosed", "It is for a nodule with no tissue diagnosis; this has one.", "histology"
-            )
-    # Someone with a known cancer can also have a nodule that nobody has sampled.
-    elif diagnosis is None or not any(_is_undiagnosed_nodule(chart, lesion) for lesion in chart.lesions):
-        yield from _diagnosis_is(chart, lambda _: False, "an undiagnosed lung nodule")
-
-
-def _egfr_untested(chart: Chart) -> Objections:
-    yield from _lung_cancer(chart)
-    found = ", ".join(variant.change for variant in chart.variants if variant.gene == "EGFR")
-    status = chart.choice("egfr_status")
-    if found or status in ("mutant", "wild-type"):
-        result = found or all_fields()["egfr_status"].show(str(status)).lower()
-        yield Objection("molecular-result", f"EGFR has been tested; the result is {result}.", "egfr_status")
-
-
-def _before_surgery(chart: Chart) -> Objections:
-    yield from _lung_cancer(chart)
-    if _is_metastatic(chart) or any(lesion.role is Role.METASTASIS for lesion in chart.lesions):
-        yield Objection("metastatic", "It is not for metastatic disease.", "stage")
-    elif chart.choice("stage") is None and chart.choice("m_stage") is None:
-        yield _unrecorded("stage", "the stage")
-    if chart.choice("surgery") == "done" or any(event.kind is EventKind.SURGERY for event in chart.events):
-        yield Objection("operated", "It is for the time before surgery.", "surgery")
-
-
-def _is_lung_primary(_: Chart, lesion: Lesion) -> bool:
-    return lesion.organ is Organ.LUNG and lesion.role is Role.PRIMARY
-
-
 _CHECKPOINT = frozenset({"checkpoint-inhibitor"})
 _FIRST_LINE_TKI = Indication(
-    disease=_advanced_lung_cancer,
+    disease=eligibility.advanced_lung_cancer,
     drug_classes=_EGFR_TKI,
     treatment_name="an EGFR inhibitor",
     usual_treatment="gefitinib",
-    treatment=_first_line_tki(third_generation=False),
-    lesion=_is_lung_primary,
+    treatment=eligibility.first_line_tki(third_generation=False),
+    lesion=eligibility.is_lung_primary,
 )
 INDICATIONS = {
     "any": Indication(),
     "egfr-tki-first-line": _FIRST_LINE_TKI,
     "egfr-tki-third-generation": replace(
-        _FIRST_LINE_TKI, usual_treatment="osimertinib", treatment=_first_line_tki(third_generation=True)
+        _FIRST_LINE_TKI,
+        usual_treatment="osimertinib",
+        treatment=eligibility.first_line_tki(third_generation=True),
     ),
     "checkpoint-inhibitor": Indication(
-        disease=_solid_tumour,
+        disease=eligibility.solid_tumour,
         drug_classes=_CHECKPOINT,
         treatment_name="a checkpoint inhibitor",
         usual_treatment="pembrolizumab",
-        treatment=lambda _, treatment: _palliative(treatment),
+        treatment=lambda _, treatment: eligibility.palliative(treatment),
     ),
     "sintilimab-chemotherapy": Indication(
-        disease=_advanced_gastric,
+        disease=eligibility.advanced_gastric,
         drug_classes=_CHECKPOINT,
         treatment_name="sintilimab with chemotherapy",
         usual_treatment="sintilimab + chemotherapy",
-        treatment=_sintilimab_with_chemotherapy,
+        treatment=eligibility.sintilimab_with_chemotherapy,
     ),
     "undiagnosed-nodule": Indication(
-        _undiagnosed, lesion=_is_undiagnosed_nodule, lesion_name="the lung nodule"
+        eligibility.undiagnosed, lesion=eligibility.is_undiagnosed_nodule, lesion_name="the lung nodule"
     ),
     "lung-primary-untested": Indication(
-        _egfr_untested,
-        lesion=_is_lung_primary,
+        eligibility.egfr_untested,
+        lesion=eligibility.is_lung_primary,
         reminder="This replaces no test, and is no ground for giving an EGFR inhibitor.",
     ),
-    "lung-primary-before-surgery": Indication(_before_surgery, lesion=_is_lung_primary),
+    "lung-primary-before-surgery": Indication(eligibility.before_surgery, lesion=eligibility.is_lung_primary),
 }

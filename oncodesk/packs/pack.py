@@ -41,6 +41,8 @@ class Model:
 class Pack:
     manifest: Manifest
     files: Mapping[str, bytes]
+    as_made: Pack | None = None
+    """Where this is a copy with a hospital's own evidence added."""
 
     @cached_property
     def digest(self) -> str:
@@ -50,7 +52,7 @@ class Pack:
     @property
     def fingerprint(self) -> str:
         """Short enough to compare by eye."""
-        return self.digest[:12]
+        return (self.as_made or self).digest[:12]
 
     @cached_property
     def model(self) -> Model:

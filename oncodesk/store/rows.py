@@ -1,6 +1,7 @@
 """Records in and out of their tables."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -41,9 +42,10 @@ def select(db: sa.Connection, kind: type[R], **equal: object) -> list[R]:
     return [kind(**row) for row in db.execute(query).mappings()]
 
 
-def by_patient(db: sa.Connection, kind: type[R]) -> dict[str, list[R]]:
+def by_patient(db: sa.Connection, kind: type[R], keys: Sequence[str] | None = None) -> dict[str, list[R]]:
     table, found, names = TABLE_OF[kind], defaultdict(list), [field.name for field in fields(kind)]
     query = sa.select(table.c.patient_key, *columns_of(kind)).order_by(table.c.number)
+    query = query if keys is None else query.where(table.c.patient_key.in_(keys))
     for patient_key, *values in db.execute(query):
         found[patient_key].append(kind(**dict(zip(names, values, strict=True))))
     return found
@@ -98,10 +100,11 @@ def chart(db: sa.Connection, patient_key: str) -> Chart:
     return Chart(patient(db, patient_key), **parts)
 
 
-def charts(db: sa.Connection, *parts: str) -> list[Chart]:
-    """Of everyone who is not deleted, with only the named parts filled in."""
-    found: dict[str, dict[str, Any]] = {name: by_patient(db, _CHART_PARTS[name]) for name in parts}
+def charts(db: sa.Connection, people: Sequence[Patient], *parts: str) -> list[Chart]:
+    """With only the named parts filled in, for a few thousand patients at a time."""
+    keys = [each.key for each in people]
+    found: dict[str, dict[str, Any]] = {name: by_patient(db, _CHART_PARTS[name], keys) for name in parts}
     return [
         Chart(each, **{name: tuple(records.get(each.key, ())) for name, records in found.items()})
-        for each in select(db, Patient, deleted=False)
+        for each in people
     ]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from oncodesk.clinical import outcomes
 from oncodesk.records.patient import Patient
-from oncodesk.store import rows
+from oncodesk.records.progress import Progress, no_progress
+from oncodesk.workflows.patients import all_charts
 from oncodesk.workflows.session import Session
 
 
@@ -16,12 +17,10 @@ class Overdue(NamedTuple):
     days: int
 
 
-def overdue(session: Session) -> list[Overdue]:
+def overdue(session: Session, progress: Progress = no_progress) -> list[Overdue]:
     """The longest overdue first."""
-    with session.store.reading() as db:
-        charts = rows.charts(db, "treatments", "responses", "events")
     found = []
-    for chart in charts:
+    for chart in all_charts(session, ("treatments", "responses", "events"), progress):
         if days := outcomes.days_overdue(chart, date.today()):
             latest = max((t for t in chart.treatments if t.has_begun), key=lambda t: t.line, default=None)
             name = latest.name if latest else "surgery"

@@ -1,6 +1,7 @@
 """Finding, opening, correcting and deleting patients."""
 
 import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -12,12 +13,14 @@ from oncodesk.records.clinical import Observation
 from oncodesk.records.imaging import Series
 from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
+from oncodesk.records.progress import Progress, no_progress
 from oncodesk.records.site import UserRole
 from oncodesk.store import images, learning, patients, rows, tables
 from oncodesk.workflows.session import Session
 
 LIST_LENGTH = 100
 MAX_TEXT_LENGTH = 200
+_CHARTS_AT_ONCE = 1000
 PURGE_LIMITS = "A purge cannot reach backups, exports or printed reports."
 
 
@@ -65,6 +68,17 @@ def find(session: Session, patient_id: str, deleted: bool = False) -> Patient:
 def chart(session: Session, patient_key: str) -> Chart:
     with session.store.reading() as db:
         return rows.chart(db, patient_key)
+
+
+def all_charts(session: Session, parts: Sequence[str], progress: Progress = no_progress) -> Iterator[Chart]:
+    """In batches, so that memory stays flat and no save waits long."""
+    with session.store.reading() as db:
+        people = rows.select(db, Patient, deleted=False)
+    for start in range(0, len(people), _CHARTS_AT_ONCE):
+        progress(start, len(people), "Reading the records")
+        with session.store.reading() as db:
+            batch = rows.charts(db, people[start : start + _CHARTS_AT_ONCE], *parts)
+        yield from batch
 
 
 def open_chart(session: Session, patient_key: str) -> Chart:

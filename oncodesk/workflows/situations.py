@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from oncodesk.clinical.eligibility import UNRECORDED, Objection
 from oncodesk.clinical.fields import all_fields, lab_tests
-from oncodesk.clinical.indications import INDICATIONS, UNRECORDED, Objection, judge
+from oncodesk.clinical.indications import INDICATIONS, judge
 from oncodesk.clinical.inputs import OLD_AFTER_DAYS, baseline_day, input_value, is_old, tumour_type
 from oncodesk.packs.case import Case
 from oncodesk.packs.checks import other_tumour

@@ -60,7 +60,7 @@ def report_of(user, tmp_path, name, patient_id=ALPHA.id):
     answer = next(answer for answer in answers if answer.assessment.result.pack == name)
     text = " ".join(pdf_pages(user.save_report(tmp_path / "report.pdf")))
     version = library.in_use(user.window.workspace.session)[name]
-    assert version.as_used.fingerprint in text
+    assert version.pack.fingerprint in text
     assert answer.card.lead.sentence in text
     return answer.assessment.result, text
 

@@ -95,6 +95,12 @@ def test_recalibration_moves_the_risks_to_the_local_rate_once_approved(session, 
     assert again.description.exclusions == {"In this model's training set": 200}
 
 
+def test_rows_with_no_id_are_known_again_by_their_values(session, gather):
+    rows = [{name: value for name, value in row.items() if name != "MRN"} for row in blood_rows(110)]
+    recalibrated_to(session, gather, rows[:60])
+    assert gather(rows[50:])[1].description.exclusions == {"In this model's training set": 10}
+
+
 def test_each_withdrawal_goes_back_one_pack_and_only_an_administrator_decides(session, store, gather):
     first, second = (recalibrated_to(session, gather, blood_rows(60, seed)) for seed in (1, 2))
     administration.add_account(session, "clinician", "another horse", UserRole.CLINICIAN)

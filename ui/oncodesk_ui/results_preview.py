@@ -112,7 +112,9 @@ class ResultsPreview(QWidget):
             options = question.options if answer else {"": "Choose…", **question.options}
             return Chooser(question.text, options, partial(self._answer, question)).show_value(answer)
         day = line_edit(question.text, answer or "", "2026-03-21")
-        day.editingFinished.connect(lambda: day.isModified() and self._answer(question, day.text().strip()))
+        day.editingFinished.connect(
+            lambda: self._answer(question, day.text().strip()) if day.isModified() else None
+        )
         return day
 
     def _answer(self, question: Question, answer: str) -> None:

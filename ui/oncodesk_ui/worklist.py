@@ -51,4 +51,4 @@ def show_worklist(near: QWidget, session: Session, open_patient: Callable[[str],
             leave="Close",
         )
 
-    sheet.work(lambda _: follow_up.overdue(session), show)
+    sheet.work(lambda progress: follow_up.overdue(session, progress), show)

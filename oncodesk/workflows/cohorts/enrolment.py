@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oncodesk.clinical.eligibility import UNRECORDED
 from oncodesk.clinical.fields import all_fields
-from oncodesk.clinical.indications import UNRECORDED
 from oncodesk.evidence.outcome import Flags, Outcome
 from oncodesk.methods.contract import Cohort
 from oncodesk.methods.registry import find_method

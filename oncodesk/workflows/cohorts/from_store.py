@@ -20,11 +20,12 @@ from oncodesk.packs.result import Reason
 from oncodesk.records.chart import Chart
 from oncodesk.records.frozen import Frozen
 from oncodesk.records.problems import Refusal
-from oncodesk.store import rows
+from oncodesk.records.progress import Progress
 from oncodesk.workflows.assessing import Images, missing_slices
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.catalogue import ready_recipes
 from oncodesk.workflows.cohorts.enrolment import GENERAL, Roll
+from oncodesk.workflows.patients import all_charts
 from oncodesk.workflows.session import Session
 from oncodesk.workflows.situations import Situation, Topic, situations
 
@@ -77,12 +78,13 @@ def endpoint_of(topic: Topic) -> Endpoint | None:
     return ENDPOINTS.get(topic.endpoint or (ready.endpoint if ready else ""))
 
 
-def store_roll(session: Session, topic: Topic, wanted: StoreFilter) -> Roll:
+def store_roll(session: Session, topic: Topic, wanted: StoreFilter, progress: Progress) -> Roll:
     if (endpoint := endpoint_of(topic)) is None:
         raise Refusal("The record does not hold this model's outcome. Use a spreadsheet.")
-    with session.store.reading() as db:
-        charts = rows.charts(db, *_PARTS)
-    found = [_first_episode(topic, endpoint, wanted, chart) for chart in charts]
+    charts, found = [], []
+    for chart in all_charts(session, _PARTS, progress):
+        found.append(_first_episode(topic, endpoint, wanted, chart))
+        charts.append(Chart(chart.patient, series=chart.series))  # enough to load the scan later
     answers = [each.answer for each in found]
 
     def entries() -> Iterator[Entry]:

@@ -1,19 +1,20 @@
 """A cohort for a signed-in user, from either source."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from oncodesk.clinical.inputs import tumour_type
 from oncodesk.evidence.cohorts import Description
 from oncodesk.evidence.summaries import SMALLEST_GROUP
 from oncodesk.packs.case import Case
+from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Reason
 from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress
 from oncodesk.records.site import UserRole
-from oncodesk.store import learning, rows
+from oncodesk.store import learning
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.cohorts.enrolment import GENERAL, Enrolment, Screen, enrol
 from oncodesk.workflows.cohorts.from_spreadsheet import Spreadsheet, spreadsheet_roll
@@ -23,6 +24,7 @@ from oncodesk.workflows.situations import Topic
 
 Source = Spreadsheet | StoreFilter
 
+_NUMBERS_THAT_SINGLE_OUT = 3
 _SEEN = Reason(code=GENERAL, message="In this model's training set")
 
 
@@ -70,24 +72,40 @@ def gather(
     roll = (
         spreadsheet_roll(topic, source)
         if isinstance(source, Spreadsheet)
-        else store_roll(session, topic, source)
+        else store_roll(session, topic, source, progress)
     )
 
     def unless_seen(entry: Entry) -> Entry:
-        if seen and any(mark in seen for mark in marks_of(session, [entry])):
+        if seen and _is_among(session, seen, entry, topic.inputs):
             return entry._replace(objections=[_SEEN])
         return screen(entry)
 
     return enrol(roll, unless_seen, progress)
 
 
-def marks_of(session: Session, members: Collection[Entry]) -> list[str]:
-    marks = []
-    with session.store.reading() as db:
-        for entry in members:
-            if entry.key:
-                known = rows.select(db, Patient, key=entry.key)
-                marks += [mark for patient in known for mark in learning.marks_of(session.store, db, patient)]
-            elif entry.patient and not session.is_demo:  # the demo's key is public
-                marks.append(learning.mark_of(session.store, entry.patient))
-    return marks
+def marks_of(session: Session, members: Collection[Entry], inputs: Sequence[Input]) -> list[str]:
+    """By which these patients are known again. A row with no ID is known by its values."""
+    kept = (entry for entry in members if entry.key or not session.is_demo)  # the demo's key is public
+    names = ((entry.key, entry.patient or _likeness(entry.case, inputs)) for entry in kept)
+    return [learning.mark_of(session.store, name) for pair in names for name in pair if name]
+
+
+def _is_among(session: Session, marks: Collection[str], entry: Entry, inputs: Sequence[Input]) -> bool:
+    names = filter(None, [entry.patient, _likeness(entry.case, inputs)])
+    own = [learning.mark_of(session.store, name) for name in names]
+    if entry.key:
+        with session.store.reading() as db:
+            own += learning.marks_of(
+                session.store, db, Patient(key=entry.key, id=entry.patient or "", name="")
+            )
+    return any(mark in marks for mark in own)
+
+
+def _likeness(case: Case, inputs: Sequence[Input]) -> str | None:
+    """None where there is too little to tell two patients apart."""
+    numbers = [f"{case.values[i.name]:.4g}" for i in inputs if i.name in case.values and not i.choices]
+    if case.mask:
+        return (
+            f"{numbers} {case.mask.voxels.sum()} {case.mask.tight().grid.corners_lps().round().sum(axis=0)}"
+        )
+    return str(numbers) if len(numbers) >= _NUMBERS_THAT_SINGLE_OUT else None

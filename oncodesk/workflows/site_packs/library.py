@@ -56,7 +56,7 @@ class Version:
         changes = {"evidence": evidence, "grade": evidence.grade}
         if not self.local.performance.passes:
             changes |= {"base_rate": self.local.observed, "plain_model": None, "by_tumour_type": {}}
-        return Pack(self.pack.manifest.model_copy(update=changes), self.pack.files)
+        return Pack(self.pack.manifest.model_copy(update=changes), self.pack.files, self.pack)
 
 
 @dataclass(frozen=True, eq=False)

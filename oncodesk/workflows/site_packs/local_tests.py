@@ -104,7 +104,7 @@ def run_test(
     test = LocalTest(
         pack_digest=pack.digest, patients=headline.patients, passed=headline.passes, made_by=session.user
     )
-    marks = marks_of(session, gathered.enrolment.members)
+    marks = marks_of(session, gathered.enrolment.members, manifest.inputs)
     progress(3, 3, "Saving")
     with session.changing(
         "test pack", detail=f"{manifest.name}: {'passed' if test.passed else 'failed'}"

@@ -84,7 +84,7 @@ class Run:
         self.state = State(steps=fold_count(find_method(recipe.method), recipe) + 2)
         pack = run_apart(partial(build_pack, recipe, enrolment.cohort, None, workspace=workspace), self._hear)
         made = SitePack(question=self.record.question, origin=PackOrigin.TRAINED, made_by=session.user)
-        marks = marks_of(session, enrolment.members)
+        marks = marks_of(session, enrolment.members, pack.manifest.inputs)
         with session.changing("finish training", detail=recipe.name) as db:
             rows.delete(db, self.record, None)
             made = library.add(db, made, pack, gathered.description, marks)
