@@ -138,6 +138,17 @@ def test_a_study_filed_under_the_wrong_patient_is_moved(user, tmp_path):
     assert user.chart.patient.key == right.key and len(patients.search(user.window.session)) == 1
 
 
+def test_a_misfiled_study_goes_to_a_patient_who_is_not_yet_here(user, tmp_path):
+    user.import_disc(write_disc(tmp_path / "disc"))
+    user.click("Wrong patient?")
+    user.click("New patient")
+    user.type("Patient ID", BETA.id)
+    user.click("Save")
+    user.click("Move")
+    session = user.window.session
+    assert len(patients.chart(session, patients.find(session, BETA.id).key).series) == 1
+
+
 def test_administration(user, launch, tmp_path):
     for identity in (ALPHA, BETA):
         add_patient(user.window.session, identity)

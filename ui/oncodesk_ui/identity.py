@@ -12,7 +12,7 @@ from oncodesk.workflows.session import Session
 from oncodesk_ui.kit.sheet import Sheet, ask
 from oncodesk_ui.kit.table import Table
 from oncodesk_ui.kit.tasks import tasks
-from oncodesk_ui.kit.widgets import Chooser, column, label, line_edit
+from oncodesk_ui.kit.widgets import Chooser, button, column, label, line_edit, row
 
 
 def described(person: Identity) -> str:
@@ -79,5 +79,10 @@ def pick_patient(
         tasks().run(sheet, lambda: patients.search(session, words), show, sheet.note.error, "search")
 
     search.textChanged.connect(refresh)
-    sheet.present(column(label(text, wrap=True), search, table), "Choose", lambda: accept(table.chosen))
+    add = button("New patient", lambda: edit_identity(sheet, session, None, accept), icon="plus")
+    sheet.present(
+        column(label(text, wrap=True), row(search, add, grow=search), table),
+        "Choose",
+        lambda: accept(table.chosen),
+    )
     refresh("")

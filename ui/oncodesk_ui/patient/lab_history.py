@@ -65,8 +65,9 @@ class LabHistory(QWidget):
         self._title, self._trend = label(look="heading"), Slot()
         self._trend.setFixedHeight(150)
         self._nothing = empty("No results yet. Type one on the left, or import a file.")
+        listing = column(self._latest, self._nothing)
         self._course = frame(column(self._title, self._trend, self._history, margin=14), "panel")
-        self.setLayout(column(panel("Latest results", self._latest, self._nothing), self._course, gap=12))
+        self.setLayout(column(panel("Latest results", listing, grow=listing), self._course, gap=12))
         self.setMinimumWidth(460)
 
     def refresh(self, words: LabWords) -> None:

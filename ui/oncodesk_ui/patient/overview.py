@@ -36,8 +36,8 @@ class OverviewTab(ChartTab):
         course = column(
             self._treatments,
             panel("Timeline", self._timeline, self._note),
-            self._outcomes,
             panel("Response by RECIST 1.1", self._follow_up),
+            self._outcomes,
             None,
             gap=12,
         )
@@ -70,6 +70,7 @@ class OverviewTab(ChartTab):
     def _response_row(self, timepoint: recist.Timepoint) -> list[str | QWidget]:
         response = label(summary.response_text(self.open.chart, timepoint), wrap=True)
         response.setMinimumWidth(230)
+        is_confirmed = any(confirmed.date == timepoint.date for confirmed in self.open.chart.responses)
         can_confirm = timepoint.response and self.open.can_edit
         return [
             str(timepoint.date),
@@ -78,7 +79,7 @@ class OverviewTab(ChartTab):
             summary.signed_percent(timepoint.from_nadir),
             response,
             button(
-                "Confirm…",
+                "Change…" if is_confirmed else "Confirm…",
                 lambda: self._confirm(timepoint.date, timepoint.response, timepoint.reason),
                 "link",
             )

@@ -25,7 +25,7 @@ def move_study(near: QWidget, opened: OpenChart, series: Series) -> None:
         move = partial(patients.move_study, opened.session, source, series.study_uid, target)
         confirm(near, "Move the study?", text, "Move", move, opened.reload)
 
-    question = f"Whose is {study}? Add them first if they are new here."
+    question = f"Whose is {study}?"
     pick_patient(near, opened.session, "Move to another patient", question, source.key, picked)
 
 
