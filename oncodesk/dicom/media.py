@@ -55,8 +55,8 @@ def _within_limits(source: Path, found: Iterator[MediaFile]) -> list[MediaFile]:
         total += file.size
         if len(files) > MAX_FILES or total > MAX_TOTAL_BYTES:
             raise Refusal(
-                f"{source.name or source} holds more than {MAX_FILES:,} files or {MAX_TOTAL_BYTES >> 30} GiB. "
-                "Choose the folder of one disc."
+                f"{source.name or source} holds more than {MAX_FILES:,} files or "
+                f"{MAX_TOTAL_BYTES >> 30} GiB. Choose the folder of one disc."
             )
     return files
 
