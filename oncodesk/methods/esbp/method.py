@@ -32,7 +32,7 @@ class Esbp(LesionMethod):
         learning = (
             FOLDS * settings.inner_folds * settings.epochs * 0.004 * (7 - min(settings.frozen_stages, 6))
         )
-        return 20 + patients * (learning + 1) * (settings.pixels / 128) ** 2
+        return 70 + 2.7 * patients * (learning + 1) * (settings.pixels / 128) ** 2
 
     def further_columns(self, recipe: Recipe) -> list[str]:
         return [*super().further_columns(recipe), *filter(None, [recipe.settings.get("arm")])]

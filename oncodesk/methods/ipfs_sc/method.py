@@ -26,7 +26,7 @@ class IpfsSc(Method):
         fits = FOLDS * recipe.repeats + 1 + 12 * settings.compare_models
         selections = FOLDS * recipe.repeats + 2 + settings.stability_splits
         size = 1 + patients / 1000
-        return size * (0.04 * fits * settings.trials + 0.01 * selections * settings.forest_trees)
+        return size * (0.06 * fits * settings.trials + 0.01 * selections * settings.forest_trees)
 
     def fit(self, job: Job) -> Fitted:
         from oncodesk.methods.ipfs_sc.fitting import fit

@@ -28,7 +28,7 @@ class Radiomics(LesionMethod):
 
     def training_seconds(self, recipe: Recipe, patients: int) -> float:
         inner = Settings.model_validate(recipe.settings).inner_folds
-        return 0.5 * patients + 0.5 * (FOLDS * recipe.repeats + 1) * (inner + 1)
+        return 0.15 * patients + 0.25 * (FOLDS * recipe.repeats + 1) * (inner + 1)
 
     def admits(self, case: Case, recipe: Recipe) -> bool:
         return super().admits(case, recipe) and not unmeasurable(case)
