@@ -1,6 +1,7 @@
 """What a bundle needs that PyInstaller cannot see, and what it would take that is not needed."""
 
 import importlib.metadata
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
@@ -118,6 +119,7 @@ def _modules(package: str) -> Iterator[str]:
 
 
 def _starting_weights() -> Iterator[tuple[str, str]]:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
     for name, digest in STARTING_WEIGHTS.items():

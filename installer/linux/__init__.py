@@ -10,6 +10,7 @@ from installer.release import VERSION, Release
 from scripts.tasks import call, require_programs
 
 _PREFIX = Path("/opt/oncodesk")
+_XZ_LEVEL = 2  # the default takes several times as long, for a download about a tenth smaller
 _CONTROL = """\
 Package: oncodesk
 Version: {version}
@@ -57,7 +58,7 @@ def debian_package(release: Release) -> Path:
     )
     place("/DEBIAN/control").write_text(control, "utf-8")
     call(["chmod", "-R", "u=rwX,go=rX", root])  # whatever the builder's umask
-    call(["dpkg-deb", "--root-owner-group", "-Zxz", "--build", root, package])
+    call(["dpkg-deb", "--root-owner-group", "-Zxz", f"-z{_XZ_LEVEL}", "--build", root, package])
     shutil.rmtree(root)
     return package
 
@@ -66,5 +67,5 @@ def portable_archive(release: Release) -> Path:
     archive = release.download(".tar.xz")
     ownership = "--owner=0", "--group=0", "--mode=u=rwX,go=rX"
     command = "tar", "--create", "--xz", "--sort=name", *ownership, "--file", archive, release.bundle.name
-    call([*command], cwd=release.work, env=os.environ | {"XZ_OPT": "--threads=0"})
+    call([*command], cwd=release.work, env=os.environ | {"XZ_OPT": f"-{_XZ_LEVEL} --threads=0"})
     return archive
