@@ -77,7 +77,7 @@ def _moments(voxels: np.ndarray) -> tuple[int, Floats, Floats]:
         shadow = voxels.sum(axis, dtype=np.uint16)
         scatter[a, b] = scatter[b, a] = away[a] @ shadow @ away[b]
         scatter[a, a], scatter[b, b] = away[a] ** 2 @ shadow.sum(axis=1), away[b] ** 2 @ shadow.sum(axis=0)
-    return count, centre, scatter
+    return int(count), centre, scatter
 
 
 def _hull(voxels: np.ndarray, spacing: Floats) -> ConvexHull:
