@@ -23,7 +23,8 @@ def local_result(evidence: Evidence) -> str:
         return ""
     figure = local.performance
     if figure.passes:
-        verdict = "It beat this hospital's average."
+        verdict = "It beat this hospital's average"
+        verdict += "." if evidence.headline.passes else ", but keeps its grade until it is recalibrated."
     elif figure.interval[0] > 0.5:
         verdict = "It ranked them, but its figures were too far off to beat this hospital's average."
     else:
