@@ -1,6 +1,6 @@
 """The SAFE-MIL paper's table of five losses on its published bags, and the patient-level result beside it.
 
-Usage: python benchmarks/safe_mil_paper.py ../shared/data
+Usage: python -m benchmarks.safe_mil_paper ../shared/data
 
 The bags are clustered on the outcome, and one patient is in both the training and the test bags. A low error
 here shows that the network can memorise patients. It says nothing about a new one.

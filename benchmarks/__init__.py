@@ -1,0 +1,1 @@
+"""OncoDesk timed beside its peers. docs/speed.md has the method and the table."""
