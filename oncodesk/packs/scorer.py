@@ -1,7 +1,7 @@
 """The face that every trained model shows, whatever its method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -67,3 +67,7 @@ class Scorer(ABC):
 
     def explain(self, case: Case) -> Explanation:
         return Explanation()
+
+    def explain_many(self, cases: Sequence[Case]) -> Iterable[Explanation]:
+        """For a method that is quicker over a whole table."""
+        return map(self.explain, cases)

@@ -17,7 +17,7 @@ from oncodesk.packs.pack import Pack, first_fault
 from oncodesk.packs.plain import plain_risks
 from oncodesk.packs.recalibration import recalibrated_explanation, recalibrated_risks
 from oncodesk.packs.result import Baseline, Counterfactual, Reason, Result, Status, UsedInput
-from oncodesk.packs.scorer import Risks, Scorer
+from oncodesk.packs.scorer import Explanation, Risks, Scorer
 from oncodesk.packs.wrapping import WRAPPED
 from oncodesk.records.problems import Refusal
 
@@ -64,9 +64,10 @@ def predict_many(pack: Pack, cases: Sequence[Case], explained: bool = True) -> l
             accepted[row] = cautions
     if accepted:
         scorer, common = scorer_for(pack), _common(manifest)
-        risks = _in_batches(pack, [cases[row] for row in accepted])
+        scored = [cases[row] for row in accepted]
+        risks, explanations = _in_batches(pack, scored), _explained(manifest, scorer, scored)
         for (row, cautions), (probability, low, high) in zip(accepted.items(), risks, strict=True):
-            details = _details(manifest, scorer, cases[row]) if explained else {}
+            details = next(explanations) if explained else {}
             cautions += scorer.cautions(cases[row])
             results[row] = Result(
                 **common,
@@ -105,8 +106,16 @@ def _common(manifest: Manifest) -> dict[str, Any]:
     return {"pack": manifest.name, "grade": manifest.grade, "base_rate": manifest.base_rate}
 
 
-def _details(manifest: Manifest, scorer: Scorer, case: Case) -> dict[str, Any]:
-    explanation = scorer.explain(case)
+def _explained(manifest: Manifest, scorer: Scorer, cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
+    for start in range(0, len(cases), _BATCH):
+        batch = cases[start : start + _BATCH]
+        for parts in zip(batch, scorer.explain_many(batch), _baselines(manifest, batch), strict=True):
+            yield _details(manifest, *parts)
+
+
+def _details(
+    manifest: Manifest, case: Case, explanation: Explanation, baseline: Baseline | None
+) -> dict[str, Any]:
     if manifest.recalibration:
         explanation = recalibrated_explanation(manifest.recalibration, explanation)
     inputs = [
@@ -120,13 +129,15 @@ def _details(manifest: Manifest, scorer: Scorer, case: Case) -> dict[str, Any]:
         for spec in manifest.inputs
     ]
     notes = explanation.notes + _evidence_for_tumour_type(manifest, case)
-    return vars(explanation) | {"inputs": inputs, "baseline": _baseline(manifest, case), "notes": notes}
+    return vars(explanation) | {"inputs": inputs, "baseline": baseline, "notes": notes}
 
 
-def _baseline(manifest: Manifest, case: Case) -> Baseline | None:
+def _baselines(manifest: Manifest, cases: Sequence[Case]) -> Sequence[Baseline | None]:
     if (plain := manifest.plain_model) is None:
-        return None
-    return Baseline(name=plain.name, probability=plain_risks(plain, [case])[0], leads=plain.leads)
+        return [None] * len(cases)
+    return [
+        Baseline(name=plain.name, probability=risk, leads=plain.leads) for risk in plain_risks(plain, cases)
+    ]
 
 
 def _evidence_for_tumour_type(manifest: Manifest, case: Case) -> list[str]:

@@ -43,5 +43,8 @@ class TreeScorer(Scorer):
         return float(expit(start)), completed.mean(as_probability(log_odds, start)), completed.mean(log_odds)
 
     def explain(self, case: Case) -> Explanation:
-        average, effects, log_odds = self.contributions(encode(self.inputs, [case]))
-        return Explanation(ranked(self.inputs, effects[0], log_odds[0]), average)
+        return self.explain_many([case])[0]
+
+    def explain_many(self, cases: Sequence[Case]) -> list[Explanation]:
+        average, *by_row = self.contributions(encode(self.inputs, cases))
+        return [Explanation(ranked(self.inputs, *row), average) for row in zip(*by_row, strict=True)]
