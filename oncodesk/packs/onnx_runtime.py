@@ -1,6 +1,7 @@
 """Running a pack's networks: on a GPU when one works, else on the CPU, and saying which it was."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,6 +23,7 @@ GPU_TOLERANCE = 1e-3
 """How far a GPU's first answer may lie from the CPU's, as a fraction of the largest output."""
 NOT_STARTED = "could not be started"
 _FATAL_ONLY = 4
+_ONE_GPU_RUN = threading.Lock()  # DirectML allows one at a time
 _may_use_gpu = ContextVar("may_use_gpu", default=True)
 # A tensor names another file under the key "location". Protocol buffers put its length before it, in one
 # byte or padded, so this finds every such tensor however deeply it is nested.
@@ -65,7 +67,8 @@ class Network:
         if self._gpu is None:
             return self._cpu.run(None, feed)
         try:
-            outputs = self._gpu.run(None, feed)
+            with _ONE_GPU_RUN:
+                outputs = self._gpu.run(None, feed)
         except Exception:
             self._fall_back("failed while running")
             return self(batch)

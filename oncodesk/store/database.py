@@ -1,6 +1,7 @@
 """The SQLCipher database and its schema version."""
 
 import errno
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ BUSY_SECONDS = 30
 BUSY = "Another OncoDesk program is keeping the store busy. Try again."
 
 _PRAGMAS = (
+    # A later SQLCipher may have other defaults, under which no existing store would open.
+    "cipher_compatibility = 4",
     "cipher_log_level = NONE",
     "journal_mode = DELETE",
     # Unlike FULL, this also waits until the journal's removal, which is the commit, is on the disk.
@@ -31,7 +34,8 @@ _ERRNO_OF = {"SQLITE_FULL": errno.ENOSPC, "SQLITE_READONLY": errno.EROFS, "SQLIT
 
 def connect(folder: Path, key: bytes) -> sa.Engine:
     def open_connection() -> Any:
-        address = f"{(folder / FILE_NAME).resolve().as_uri()}?mode=rw"
+        # SQLite takes a Windows share as part of the path, not as the URI's host.
+        address = re.sub("^file://(?!/)", "file:////", f"{(folder / FILE_NAME).resolve().as_uri()}?mode=rw")
         connection = sqlcipher3.connect(
             address, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )

@@ -77,9 +77,11 @@ def read_volume(store: Store, patient_key: str, series_key: str) -> Volume:
         row = _row(db, tables.series, patient_key, series_key, "file_key", "grid", "voxel_type")
         sealed = file_of(db, row.file_key)
     grid = _grid_from(row.grid)
-    voxels = np.empty(grid.shape, row.voxel_type)
-    store.vault.read_buffer(sealed, voxels.data.cast("B"))
-    voxels.flags.writeable = False
+    if (voxels := store.open_volumes.get(sealed.key)) is None:
+        voxels = np.empty(grid.shape, row.voxel_type)
+        store.vault.read_buffer(sealed, voxels.data.cast("B"))
+        voxels.flags.writeable = False
+        store.open_volumes[sealed.key] = voxels
     return Volume(voxels, grid)
 
 

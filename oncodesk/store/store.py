@@ -4,6 +4,8 @@ import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -40,6 +42,8 @@ class Store:
         self.key = key
         self.vault = Vault(folder)
         self.audit = AuditLog(folder, subkey(key, "audit"))
+        self.open_volumes: WeakValueDictionary[str, Any] = WeakValueDictionary()
+        """Voxels by their file's key, while someone holds them: a report shares the viewer's."""
         self.engine = database.connect(folder, subkey(key, "database"))
 
     def reading(self) -> contextlib.AbstractContextManager[sa.Connection]:

@@ -110,3 +110,8 @@ def test_the_papers_recipe_trains_on_its_eleven_tests_and_compares_four_models()
     comparison = manifest.evidence.tables[-1]
     assert len(comparison.rows) == 4
     assert all(float(row[1].split()[0]) > 0.7 for row in comparison.rows)
+
+
+def test_a_small_cohort_still_finds_its_signal():
+    recipe = find_recipe("ici-early-progression").model_copy(update={"settings": QUICK_SETTINGS["ipfs-sc"]})
+    assert build_pack(recipe, simulated_cohort(60)).manifest.evidence.headline.value > 0.8

@@ -53,6 +53,8 @@ def train_trees(sample: Sample, choices: Choices, settings: Settings, seed: int)
     }
     tuned = dict(choices)
     rounds = tuned.pop("rounds")
+    # In a small cohort, a leaf of the tuned size would leave no room for any split.
+    tuned["min_data_in_leaf"] = min(tuned["min_data_in_leaf"], max(len(sample.labels) // MOST_LEAVES, 2))
     data = lightgbm.Dataset(
         sample.matrix, sample.labels, weight=sample.weights, categorical_feature=unordered
     )
