@@ -58,7 +58,8 @@ def apply(name: str) -> None:
     assert isinstance(app, QApplication)
     app.setPalette(palette)
     sheet = Template((_STYLES / "window.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(tokens, folder=_STYLES.as_posix()))
+    families = ", ".join(f'"{family}"' for family in _FAMILIES)
+    app.setStyleSheet(sheet.substitute(tokens, folder=_STYLES.as_posix(), families=families))
 
 
 def toggle() -> None:
