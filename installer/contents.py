@@ -46,6 +46,7 @@ _UNWANTED_FILES = (
     "skimage/data/*.*[!i]",
     "*/translations/*.qm",
     "*/opengl32sw.dll",
+    "PySide6/Qt6Network.dll",
     "*.dist-info/direct_url.json",  # names the folder that it was built in
     "torch/bin/*test*",
     "torch/include/*",
