@@ -7,7 +7,7 @@ from oncodesk.clinical.fields import all_fields
 from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import Observation, Treatment, TreatmentStatus
 
-_ONE_REGIMEN_WITHIN = timedelta(28)
+ONE_REGIMEN_WITHIN = timedelta(28)
 _LIFELONG = {"age", "smoking", "pack_years", "family_history", "height", "panel_genes"}
 
 
@@ -46,7 +46,7 @@ def _treatments(chart: Chart, day: date, current: Treatment | None) -> tuple[Tre
         is_alongside = (
             current
             and other.line == current.line
-            and other.start <= day + _ONE_REGIMEN_WITHIN
+            and other.start <= day + ONE_REGIMEN_WITHIN
             and (other.end or date.max) > day
         )
         if other == current or is_alongside:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from oncodesk.clinical.baseline import ONE_REGIMEN_WITHIN
 from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import EventKind, Pattern, Response, StopReason, Treatment, TreatmentStatus
 
@@ -127,8 +128,14 @@ def _failures(chart: Chart, start: date) -> list[date]:
 
 
 def _next_line(chart: Chart, treatment: Treatment) -> date | None:
-    later = (t.start for t in chart.treatments if t.has_begun and t.start and t.line > treatment.line)
-    return min((day for day in later if day > (treatment.start or date.max)), default=None)
+    """Other drugs begun weeks later are another line, whatever number they were recorded under."""
+    start, days = treatment.start or date.max, []
+    for other in chart.treatments:
+        if other.has_begun and other.start and other.start > start:
+            is_switch = other.drugs != ("radiotherapy",) and set(other.drugs).isdisjoint(treatment.drugs)
+            if other.line > treatment.line or (is_switch and other.start - start > ONE_REGIMEN_WITHIN):
+                days.append(other.start)
+    return min(days, default=None)
 
 
 def _time(chart: Chart, start: date, events: Iterable[date], censored_on: date | None = None) -> TimeToEvent:

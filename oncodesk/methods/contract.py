@@ -9,6 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from oncodesk.evidence.outcome import Floats, Outcome
@@ -51,6 +52,11 @@ class Cohort:
             f"{f' by {outcome.horizon:g} months' if outcome.is_timed else ''}, "
             f"and {(outcome.known & ~outcome.happened).sum()} known to be without it."
         )
+
+    @property
+    def outcome_by_patient(self) -> Outcome:
+        """Of each one's first row."""
+        return self.outcome[np.unique(self.patients, return_index=True)[1]]
 
     def __getitem__(self, rows: Rows) -> Cohort:
         return Cohort(

@@ -12,6 +12,8 @@ from oncodesk.methods.contract import Cohort
 from oncodesk.packs.manifest import Manifest
 from oncodesk.packs.plain import fit_plain, plain_risks
 
+_CAVEAT = "It was recalibrated. Its figures are from those patients, with the line fitted inside each fold."
+
 
 def recalibrated(
     manifest: Manifest, name: str, cohort: Cohort, risks: Floats, metric: Metric
@@ -32,11 +34,14 @@ def recalibrated(
             baseline = fit_plain(rival, inputs, cohort[training].cases, outcome[training])
             rivals[rival][0, unseen] = plain_risks(baseline, cohort[unseen].cases)
     appraisal = Appraisal(manifest.name, name, cohort, metric, held_out, rivals)
-    evidence, by_type = appraisal.evidence(outcome.rate, external=True), appraisal.by_tumour_type()
+    evidence, by_type = (
+        appraisal.evidence(outcome.rate, external=manifest.evidence.external),
+        appraisal.by_tumour_type(),
+    )
     evidence = evidence.model_copy(
         update={
             "others": evidence.others + appraisal.by_sex_and_age(),
-            "caveats": ["Its calibration line was fitted on these patients, inside each fold."],
+            "caveats": list(dict.fromkeys([*manifest.evidence.caveats, _CAVEAT])),
         }
     ).anonymous()
     baselines = [fit_plain(rival, inputs, cohort.cases, outcome) for rival, inputs in plain.items()]

@@ -37,7 +37,7 @@ def other_tumour(known_types: Sequence[str], tumour_type: object) -> list[Reason
     if not (known_types and tumour_type) or tumour_type in known_types:
         return []
     names = ", ".join(field_of("tumour_type").show(each).lower() for each in known_types)
-    message = f"It was made from patients with these tumours alone: {names}."
+    message = f"This version was fitted to patients with these tumours alone: {names}."
     return [Reason(code="wrong-disease", message=message, input="tumour_type")]
 
 

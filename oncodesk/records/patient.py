@@ -65,5 +65,10 @@ def searchable(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", plain.casefold().translate(_STROKED_LETTERS)))
 
 
+def plain_id(text: str) -> str:
+    """In a table, text that differs only in case or spacing is one patient."""
+    return " ".join(text.split()).casefold()
+
+
 def years_between(earlier: date, later: date) -> int:
     return later.year - earlier.year - ((later.month, later.day) < (earlier.month, earlier.day))

@@ -150,7 +150,11 @@ def shown_value(used: UsedInput, conventional_units: bool = False) -> str:
 
 def who_it_is_for(manifest: Manifest) -> str:
     types = ", ".join(all_fields()["tumour_type"].show(name).lower() for name in manifest.tumour_types)
-    return f"{manifest.applies_to} Tumour types: {types}." if types else manifest.applies_to
+    return (
+        f"{manifest.applies_to} This version is only for these tumours: {types}."
+        if types
+        else manifest.applies_to
+    )
 
 
 def facts_about(manifest: Manifest) -> list[tuple[str, str]]:

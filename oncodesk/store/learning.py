@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
 
-from oncodesk.records.patient import Patient
+from oncodesk.records.patient import Patient, plain_id
 from oncodesk.store import patients
 from oncodesk.store.keyring import subkey
 from oncodesk.store.store import Store
@@ -28,8 +28,9 @@ def drop(db: sa.Connection, owner: str) -> None:
 
 def mark_of(store: Store, identifier: str) -> str:
     """Recognises an ID again without keeping it: a spreadsheet's patients have no record to purge."""
-    plain = " ".join(identifier.split()).casefold()
-    return hmac.digest(subkey(store.key, "cohort members"), plain.encode(), "sha256")[:16].hex()
+    return hmac.digest(subkey(store.key, "cohort members"), plain_id(identifier).encode(), "sha256")[
+        :16
+    ].hex()
 
 
 def marks_of(store: Store, db: sa.Connection, patient: Patient) -> list[str]:

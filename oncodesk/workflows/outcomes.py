@@ -52,11 +52,15 @@ class OutcomeColumns:
 
 def _answers(table: CaseTable, heading: str) -> Floats:
     field = replace(ANSWER, name=heading)
-    # A column of ones and zeros with a gap in it is often saved as 1.0 and 0.0.
-    texts = [re.sub(r"^([01])[.,]0+$", r"\1", text) for text in table.texts(heading)]
+    texts = list(map(plain_answer, table.texts(heading)))
     return np.array(
         [np.nan if cell is None else cell == "yes" for cell in _checked(table, field, "", texts)], float
     )
+
+
+def plain_answer(text: str) -> str:
+    """A column of ones and zeros with a gap in it is often saved as 1.0 and 0.0."""
+    return re.sub(r"^(\d)[.,]0+$", r"\1", text)
 
 
 def _months(table: CaseTable, heading: str) -> Floats:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -75,6 +76,17 @@ def days(time):
 def test_survival_times(chart, progression_free, to_failure):
     assert days(outcomes.progression_free_survival(chart, chart.treatments[0])) == progression_free
     assert days(outcomes.time_to_failure(chart, chart.treatments[0])) == to_failure
+
+
+@pytest.mark.parametrize(
+    ("drug", "started", "expected"),
+    [("carboplatin", 200, 200), ("carboplatin", 7, -400), ("radiotherapy", 200, -400)],
+)
+def test_other_drugs_end_a_treatment_whatever_their_line(drug, started, expected):
+    chart = course(contact=400)
+    other = Treatment(drugs=(drug,), status=TreatmentStatus.CURRENT, start=day(started))
+    chart = replace(chart, treatments=(*chart.treatments, other))
+    assert days(outcomes.time_to_failure(chart, chart.treatments[0])) == expected
 
 
 def test_death_competes_with_recurrence():

@@ -10,7 +10,7 @@ from oncodesk.workflows import follow_up, patients
 from oncodesk.workflows.catalogue import find_recipe
 from oncodesk.workflows.cohorts.export import export_cohort
 from oncodesk.workflows.cohorts.from_store import StoreFilter
-from oncodesk.workflows.cohorts.matching import Match
+from oncodesk.workflows.cohorts.matching import Columns, Match
 from oncodesk.workflows.site_packs.planning import training_cohort
 from tests.builders import EGFR_RECORD, add_patient, days_ago, draw_lesion, import_disc, record, write_disc
 from tests.lung_phantoms import lesion
@@ -126,10 +126,11 @@ def test_units_codes_and_days_are_matched(session, tmp_path):
     with pytest.raises(Refusal, match="chosen twice"):
         gather(nlr=Match(name="nlr", heading="PFS_days", unit=""))
     matches["nlr"] = Match(name="nlr", heading="ratio", unit="")
-    with pytest.raises(Refusal, match=r"cannot be “(alive|PD)”"):
+    with pytest.raises(Refusal, match="Say what “PD” means"):
         gather()
     matches["event"] = matches["event"].model_copy(update={"codes": {"alive": "no", "PD": "yes"}})
-    assert gather().description.exclusions == {"Cannot be read: Sex": 50}
+    with pytest.raises(Refusal, match="Say what “1” means in “Sex”"):
+        gather()
     cohort = gather(
         sex=matches["sex"].model_copy(update={"codes": {"1": "female", "2": "male"}})
     ).enrolment.cohort
@@ -138,6 +139,28 @@ def test_units_codes_and_days_are_matched(session, tmp_path):
     )
     assert [case.values["sex"][0].upper() for case in cohort.cases] == [row["Sex"] for row in rows]
     assert cohort.outcome.months == pytest.approx([row["Time (months)"] for row in rows])
+
+
+@pytest.mark.parametrize(
+    ("heading", "codes", "expected"),
+    [
+        ("Event", "01", {"0": "no", "1": "yes"}),
+        ("Event", ("0.0", "1.0"), {"0.0": "no", "1.0": "yes"}),
+        ("Status", "12", {"1": None, "2": None}),
+        ("Censored", "10", {"0": None, "1": None}),
+    ],
+)
+def test_a_one_is_not_taken_for_the_event_where_it_may_mean_the_opposite(tmp_path, heading, codes, expected):
+    rows = [{"Albumin": 38, heading: codes[row["Event"]]} for row in blood_rows(50)]
+    columns = Columns(write_rows(tmp_path / "ours.csv", rows), None, ICI)
+    assert columns.codes(columns.roles()[1], heading) == expected
+
+
+def test_a_patients_later_rows_are_left_out(session, tmp_path):
+    gathered = training_cohort(
+        session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", blood_rows(45) * 3), ICI)
+    )
+    assert gathered.description.exclusions == {"A further row of the same patient": 90}
 
 
 def test_the_exported_table_names_nobody_and_reads_back(session, tmp_path):

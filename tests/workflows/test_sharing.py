@@ -134,7 +134,7 @@ def test_a_wrapped_network_gets_its_own_units_and_earns_its_grade_here(session, 
 
     recalibrated = library.in_use(session)[record.question]
     result = predict(recalibrated.as_used, PATIENT)
-    assert result.grade is Grade.EXTERNAL
+    assert result.grade is Grade.CROSS_VALIDATED
     assert 0.5 < result.interval[0] < result.probability < result.interval[1] < 1
     sharing.export_pack(session, recalibrated, tmp_path / "shared.zip")
     assert predict(load_pack(tmp_path / "shared.zip"), PATIENT) == result

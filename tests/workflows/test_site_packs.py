@@ -87,6 +87,7 @@ def test_recalibration_moves_the_risks_to_the_local_rate_once_approved(session, 
 
     _, after = card(session, patient)
     assert after.grade is Grade.EXTERNAL
+    assert set(version.pack.manifest.evidence.caveats) < set(findings.recalibrated.evidence.caveats)
     assert after.interval[0] < after.probability < min(after.interval[1], before.probability - 0.2)
     assert after.model_average + sum(part.effect for part in after.contributions) == pytest.approx(
         after.probability
@@ -96,8 +97,8 @@ def test_recalibration_moves_the_risks_to_the_local_rate_once_approved(session, 
 
 
 def test_rows_with_no_id_are_known_again_by_their_values(session, gather):
+    recalibrated_to(session, gather, blood_rows(110)[:60])
     rows = [{name: value for name, value in row.items() if name != "MRN"} for row in blood_rows(110)]
-    recalibrated_to(session, gather, rows[:60])
     assert gather(rows[50:])[1].description.exclusions == {"In this model's training set": 10}
 
 
@@ -141,7 +142,7 @@ def test_a_training_patient_is_marked_through_a_merge_and_a_backup_and_forgotten
     patients.set_deleted(session, patients.find(session, patient.id), True)
     patients.purge(session, patient)
     with session.store.reading() as db:
-        assert len(learning.members(db, version.key)) == 59
+        assert len(learning.members(db, version.key)) == 2 * 60 - 1
 
 
 def test_the_card_says_when_the_outcome_is_already_known(session, patient):

@@ -16,6 +16,7 @@ from oncodesk.packs.checks import InputChecks
 from oncodesk.packs.pack import Pack
 from oncodesk.packs.recipe import Recipe
 from oncodesk.packs.result import Reason
+from oncodesk.records.patient import plain_id
 from oncodesk.records.progress import Progress, no_progress
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.prediction import scorer_for
@@ -96,8 +97,7 @@ def enrol(roll: Roll, screen: Screen, progress: Progress = no_progress) -> Enrol
         else:
             members.append(entry)
             rows.append(index)
-    # Text that differs only in case or spacing is one patient, who must not be in two folds.
-    patients = [" ".join((entry.patient or f"row {entry.row}").split()).casefold() for entry in members]
+    patients = [plain_id(entry.patient or f"row {entry.row}") for entry in members]
     cohort = Cohort(patients, [entry.case for entry in members], roll.outcome[np.array(rows, int)])
     return Enrolment(roll.name, cohort, members, left_out)
 

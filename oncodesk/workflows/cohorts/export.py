@@ -31,7 +31,7 @@ def export_cohort(
         row: dict[str, object] = {"subject": numbers[patient], "event": int(outcome.event[index])}
         if outcome.is_timed:
             row |= {"months": round(outcome.months[index], 2), "competing": int(outcome.competing[index])}
-        rows.append(row | _values(case) | (_features(case) if radiomics else {}))
+        rows.append(row | _cells(case) | (_features(case) if radiomics else {}))
     rows.sort(key=lambda row: int(str(row["subject"])))
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(heading for row in rows for heading in row)))
@@ -41,17 +41,20 @@ def export_cohort(
     write_durably(path, text.getvalue().encode("utf-8-sig"))
 
 
-def _values(case: Case) -> dict[str, object]:
-    values: dict[str, object] = {}
+def research_values(case: Case) -> dict[str, float | str]:
+    ages = {"age": min(math.floor(float(case.values["age"])), OLDEST_AGE)} if "age" in case.values else {}
+    return {**case.values, **ages}
+
+
+def _cells(case: Case) -> dict[str, object]:
+    values = research_values(case)
+    cells: dict[str, object] = {}
     for name, field in all_fields().items():
-        if (value := case.values.get(name)) is None:
-            continue
-        if isinstance(field, Quantity):
-            number = min(math.floor(float(value)), OLDEST_AGE) if name == "age" else float(value)
-            values[f"{name} ({field.unit})" if field.unit else name] = f"{number:.6g}"
-        else:
-            values[name] = value
-    return values
+        if name in values and isinstance(field, Quantity):
+            cells[f"{name} ({field.unit})" if field.unit else name] = f"{values[name]:.6g}"
+        elif name in values:
+            cells[name] = values[name]
+    return cells
 
 
 def _features(case: Case) -> dict[str, object]:

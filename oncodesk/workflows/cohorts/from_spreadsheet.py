@@ -9,8 +9,8 @@ from oncodesk.records.frozen import Frozen
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import CaseTable
 from oncodesk.workflows.cohorts.enrolment import Roll
-from oncodesk.workflows.cohorts.matching import PATIENT_ID, Columns, Match, Role
-from oncodesk.workflows.outcomes import OutcomeColumns
+from oncodesk.workflows.cohorts.matching import OUTCOME, PATIENT_ID, Columns, Match, Role, is_number_code
+from oncodesk.workflows.outcomes import OutcomeColumns, plain_answer
 from oncodesk.workflows.situations import Topic
 from oncodesk.workflows.studies import Study
 
@@ -32,7 +32,7 @@ def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
     """The matched columns are rewritten under the app's own headings, and read as any other table."""
     columns = Columns(source.path, source.sheet, topic)
     roles, matches = {role.name: role for role in columns.roles()}, {m.name: m for m in source.matches}
-    _check(roles, matches)
+    _check(columns, roles, matches)
     headings = {name: f"{name} ({match.unit})" if match.unit else name for name, match in matches.items()}
     texts = {headings[name]: _texts(columns, roles.get(name), match) for name, match in matches.items()}
     folder = source.scans or source.path.parent
@@ -48,22 +48,27 @@ def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
     return Study(source.path, outcome).roll(table, topic)
 
 
-def _check(roles: dict[str, Role], matches: dict[str, Match]) -> None:
+def _check(columns: Columns, roles: dict[str, Role], matches: dict[str, Match]) -> None:
     for role in roles.values():
         if role.required and role.name not in matches:
             raise Refusal(f"Choose the column for “{role.label}”.")
-        if role.name in matches and matches[role.name].unit is None:
-            raise Refusal(f"Choose the unit of “{matches[role.name].heading}”.")
     for heading, times in Counter(match.heading for match in matches.values()).items():
         if times > 1:
             raise Refusal(f"The column “{heading}” is chosen twice. It can stand for one thing only.")
+    for role, match in ((roles[name], match) for name, match in matches.items() if name in roles):
+        if match.unit is None:
+            raise Refusal(f"Choose the unit of “{match.heading}”.")
+        for code in sorted(columns.codes(role, match.heading).keys() - match.codes.keys()):
+            if role.group == OUTCOME or is_number_code(code):  # any other leaves its rows out
+                raise Refusal(f"Say what “{code}” means in “{match.heading}”.")
 
 
 def _texts(columns: Columns, role: Role | None, match: Match) -> list[str]:
     cells = columns.cells(match.heading)
     if role and isinstance(role.field, Quantity):
         return columns.sheet.numbers(cells)
-    return [match.codes.get(cell, cell) for cell in cells]
+    is_choice = role and role.field
+    return [match.codes.get(cell, plain_answer(cell) if is_choice else cell) for cell in cells]
 
 
 def _files_named_for(patients: list[str] | None, kind: str, folder: Path) -> list[str]:

@@ -10,13 +10,14 @@ from oncodesk.evidence.summaries import SMALLEST_GROUP
 from oncodesk.packs.case import Case
 from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Reason
-from oncodesk.records.patient import Patient
+from oncodesk.records.patient import Patient, plain_id
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress
 from oncodesk.records.site import UserRole
 from oncodesk.store import learning
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.cohorts.enrolment import GENERAL, Enrolment, Screen, enrol
+from oncodesk.workflows.cohorts.export import research_values
 from oncodesk.workflows.cohorts.from_spreadsheet import Spreadsheet, spreadsheet_roll
 from oncodesk.workflows.cohorts.from_store import StoreFilter, store_roll
 from oncodesk.workflows.session import Session
@@ -25,6 +26,7 @@ from oncodesk.workflows.situations import Topic
 Source = Spreadsheet | StoreFilter
 
 _NUMBERS_THAT_SINGLE_OUT = 3
+_REPEATED = Reason(code=GENERAL, message="A further row of the same patient")
 _SEEN = Reason(code=GENERAL, message="In this model's training set")
 
 
@@ -75,7 +77,14 @@ def gather(
         else store_roll(session, topic, source, progress)
     )
 
+    listed: set[str] = set()
+
     def unless_seen(entry: Entry) -> Entry:
+        # Later rows are visits, with values from after the start. Only scans may be several.
+        if entry.patient and not (entry.key or topic.needs_outline):
+            if (name := plain_id(entry.patient)) in listed:
+                return entry._replace(objections=[_REPEATED])
+            listed.add(name)
         if seen and _is_among(session, seen, entry, topic.inputs):
             return entry._replace(objections=[_SEEN])
         return screen(entry)
@@ -84,10 +93,10 @@ def gather(
 
 
 def marks_of(session: Session, members: Collection[Entry], inputs: Sequence[Input]) -> list[str]:
-    """By which these patients are known again. A row with no ID is known by its values."""
+    """By which these patients are known again: by their ID, or in a table with none by their values."""
     kept = (entry for entry in members if entry.key or not session.is_demo)  # the demo's key is public
-    names = ((entry.key, entry.patient or _likeness(entry.case, inputs)) for entry in kept)
-    return [learning.mark_of(session.store, name) for pair in names for name in pair if name]
+    names = ((entry.key, entry.patient, _likeness(entry.case, inputs)) for entry in kept)
+    return [learning.mark_of(session.store, name) for own in names for name in own if name]
 
 
 def _is_among(session: Session, marks: Collection[str], entry: Entry, inputs: Sequence[Input]) -> bool:
@@ -103,7 +112,8 @@ def _is_among(session: Session, marks: Collection[str], entry: Entry, inputs: Se
 
 def _likeness(case: Case, inputs: Sequence[Input]) -> str | None:
     """None where there is too little to tell two patients apart."""
-    numbers = [f"{case.values[i.name]:.4g}" for i in inputs if i.name in case.values and not i.choices]
+    values = research_values(case)  # so that an exported table is known too
+    numbers = [f"{values[i.name]:.4g}" for i in inputs if i.name in values and not i.choices]
     if case.mask:
         return (
             f"{numbers} {case.mask.voxels.sum()} {case.mask.tight().grid.corners_lps().round().sum(axis=0)}"

@@ -20,7 +20,7 @@ from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import DECIDES, ID_HEADINGS, CaseTable
 from oncodesk.workflows.cohorts.from_store import endpoint_of
 from oncodesk.workflows.columns import parse_column, understand
-from oncodesk.workflows.outcomes import ANSWER, TIME, time_unit_in
+from oncodesk.workflows.outcomes import ANSWER, TIME, plain_answer, time_unit_in
 from oncodesk.workflows.situations import Topic
 
 PATIENT_ID = "patient_id"
@@ -51,7 +51,7 @@ class Match(Frozen):
     unit: str | None = None
     """None until someone says, where it cannot be told."""
     codes: dict[str, str] = {}
-    """A choice for each value that the app does not know. An empty one is unknown."""
+    """A choice for each of `Columns.codes`. An empty one is unknown."""
 
 
 class Columns:
@@ -94,7 +94,8 @@ class Columns:
 
     def match(self, role: Role, heading: str) -> Match:
         if not isinstance(role.field, Quantity):
-            return Match(name=role.name, heading=heading, unit="")
+            presets = {code: meaning for code, meaning in self.codes(role, heading).items() if meaning}
+            return Match(name=role.name, heading=heading, unit="", codes=presets)
         meaning, units = self._meanings[heading], units_of(role.field)
         stated = time_unit_in(heading) if role.field is TIME else meaning and meaning.unit
         fitting = [unit for unit in units if len(units) == 1 or self._are_possible(role.field, heading, unit)]
@@ -109,13 +110,26 @@ class Columns:
         column = self.sheet.headings.index(heading)
         return [row.cells[column] for row in self.sheet.rows]
 
-    def unknown_codes(self, role: Role, heading: str) -> list[str]:
-        """The commonest values that are none of the role's choices."""
+    def codes(self, role: Role, heading: str) -> dict[str, str | None]:
+        """The values whose meaning the user must see, each with the app's reading where that can be trusted.
+
+        Those are all of an outcome's, and any that is unknown. Beside a 2, a 1 may not mean yes.
+        """
         if not isinstance(role.field, Choice):
-            return []
-        texts = [text for text, _ in Counter(self.cells(heading)).most_common()]
-        cells = zip(texts, parse_column(role.field, "", texts), strict=True)
-        return sorted([text for text, cell in cells if isinstance(cell, Refusal)][:MOST_CODES])
+            return {}
+        texts = [text for text, _ in Counter(self.cells(heading)).most_common() if not is_blank(text)]
+        cells = parse_column(role.field, "", list(map(plain_answer, texts)))
+        read = {
+            text: cell if isinstance(cell, str) else None for text, cell in zip(texts, cells, strict=True)
+        }
+        has_own_numbers = any(is_number_code(text) and cell is None for text, cell in read.items())
+        may_be_reversed = role.group == OUTCOME and "censor" in heading.lower()
+        trusted = {
+            text: None if may_be_reversed or (has_own_numbers and is_number_code(text)) else cell
+            for text, cell in read.items()
+        }
+        shown = [text for text, cell in trusted.items() if cell is None or role.group == OUTCOME]
+        return {text: trusted[text] for text in sorted(shown[:MOST_CODES])}
 
     def example(self, role: Role, match: Match) -> str:
         """What the column holds, to judge the match by."""
@@ -146,6 +160,10 @@ class Columns:
         return sum(field.is_possible(number * factor) for number in numbers) >= _SHARE_THAT_FITS * len(
             numbers
         )
+
+
+def is_number_code(text: str) -> bool:
+    return plain_answer(text).isdigit()
 
 
 def units_of(field: Quantity) -> list[str]:

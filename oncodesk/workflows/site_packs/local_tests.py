@@ -61,7 +61,7 @@ def unseen_cohort(
     objection = too_few("A test", cohort)
     if not objection and is_training_cohort(manifest, cohort):
         objection = "These are the very patients that the model was trained on, so they cannot test it."
-    is_enough = cohort.outcome.rarer_count >= EVENTS_FOR_A_TEST
+    is_enough = cohort.outcome_by_patient.rarer_count >= EVENTS_FOR_A_TEST
     verdict = (
         f"There are enough patients: at least {EVENTS_FOR_A_TEST} with each outcome."
         if is_enough

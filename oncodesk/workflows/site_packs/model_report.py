@@ -24,7 +24,7 @@ from oncodesk.workflows.site_packs.library import Version
 
 Section = dict[str, Any]
 
-_NOT_KEPT = "The pack does not keep this. Ask whoever trained it."
+_NOT_KEPT = "This version does not keep it. See the report of whoever trained the model."
 _FOR_THE_AUTHORS = (
     "The software cannot know these: background and health inequalities (3), the dates and setting of "
     "the data "
@@ -45,8 +45,8 @@ def model_report(session: Session, version: Version) -> bytes:
     manifest, cohort, record = version.as_used.manifest, library.cohort_of(session, version), version.record
     sections = [
         _summary(manifest),
-        _methods(manifest, cohort),
-        *_participants(cohort),
+        _methods(manifest, None if manifest.recalibration else cohort),
+        *_participants(manifest, cohort),
         _performance(manifest),
     ]
     if test := library.deciding_test(version.tests):
@@ -116,7 +116,10 @@ def _methods(manifest: Manifest, cohort: Description | None) -> Section:
                 "8a Outcome",
                 f"The {manifest.subjects} who {manifest.outcome}. {endpoint.definition if endpoint else ''}",
             ),
-            ("9 Predictors", f"{', '.join(inputs)}; all from before treatment."),
+            (
+                "9 Predictors",
+                f"{', '.join(inputs)}; from before treatment, which in a spreadsheet is taken on trust.",
+            ),
             ("10 Sample size", " ".join(cohort.sample_size) if cohort else _NOT_KEPT),
             ("11 Missing data", "An unknown input is averaged over its training distribution when scoring."),
             ("12, 13 Analysis", method),
@@ -147,11 +150,12 @@ def _methods(manifest: Manifest, cohort: Description | None) -> Section:
     )
 
 
-def _participants(cohort: Description | None) -> list[Section]:
+def _participants(manifest: Manifest, cohort: Description | None) -> list[Section]:
     if cohort is None:
         return []
+    title = "Recalibration cohort (20)" if manifest.recalibration else "Participants (20)"
     items = [("20a, 21 Numbers", evidence_text.numbers(cohort))]
-    return [_section("Participants (20)", items, [cohort.baseline], {"Flow of patients": flow_chart(cohort)})]
+    return [_section(title, items, [cohort.baseline], {"Flow of patients": flow_chart(cohort)})]
 
 
 def _performance(manifest: Manifest) -> Section:

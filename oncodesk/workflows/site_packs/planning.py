@@ -61,10 +61,10 @@ def expected_time(ready: Recipe, gathered: Gathered, quick: bool) -> str:
 
 
 def _sample_size(recipe: Recipe, cohort: Cohort) -> tuple[bool, list[str]]:
-    inputs, outcome = describe(recipe.inputs, cohort.cases), cohort.outcome
+    inputs, outcome = describe(recipe.inputs, cohort.cases), cohort.outcome_by_patient
     parameters = max(sum(len(i.choices) - 1 if i.choices else 1 for i in inputs) + recipe.needs_outline, 1)
-    needed, followed = riley(parameters, outcome.rate), len({*cohort[outcome.known.nonzero()[0]].patients})
-    is_enough = followed >= max(needed)
+    needed, followed = riley(parameters, outcome.rate), outcome.known.sum()
+    is_enough = bool(followed >= max(needed))
     verdict = (
         "There are enough patients" if is_enough else "There are too few patients for a dependable model"
     )

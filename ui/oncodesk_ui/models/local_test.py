@@ -6,6 +6,7 @@ from oncodesk.records.learning import LocalTest
 from oncodesk.records.progress import Progress
 from oncodesk.records.site import UserRole
 from oncodesk.report import evidence_text
+from oncodesk.report.cards import who_it_is_for
 from oncodesk.workflows.cohorts.gathering import Gathered, Source
 from oncodesk.workflows.session import Session
 from oncodesk.workflows.site_packs import library, local_tests
@@ -114,9 +115,18 @@ class LocalTestPanel(QWidget):
             "This makes a new version whose risks fit these patients. It ranks patients as before, and "
             "waits for an administrator's approval."
         )
+        is_narrowed = findings.recalibrated.tumour_types != self._version.pack.manifest.tumour_types
+        narrowed = (
+            f"{who_it_is_for(findings.recalibrated)} Other patients get no figure." if is_narrowed else ""
+        )
         sheet = Sheet(self, "Recalibrate to this hospital?", 640)
         sheet.present(
-            column(label(text, wrap=True), table_grid(evidence_text.before_and_after(before, after)), gap=12),
+            column(
+                label(text, wrap=True),
+                table_grid(evidence_text.before_and_after(before, after)),
+                Note(narrowed, "warning"),
+                gap=12,
+            ),
             "Recalibrate",
             lambda: sheet.save(
                 lambda: local_tests.recalibrate(self._session, self._version, test),

@@ -86,7 +86,7 @@ class _RoleRow:
             unit = Chooser(f"Unit of {self.role.label}", options, lambda chosen: self._change(unit=chosen))
             unit.show_value(match.unit).setFixedWidth(170)
             parts.append(unit)
-        codes = self._columns.unknown_codes(self.role, match.heading)
+        codes = self._columns.codes(self.role, match.heading)
         meanings = [
             (f"“{code[:30]}” means", self._meaning(field, code, match))
             for code in codes
