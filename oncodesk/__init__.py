@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The matrices here are small. OpenBLAS's threads gain nothing on them, and spin on cores that others need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

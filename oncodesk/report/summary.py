@@ -55,7 +55,9 @@ def event_text(event: OutcomeEvent) -> str:
 def time_text(time: outcomes.TimeToEvent | None) -> str:
     if time is None:
         return ""
-    return f"{time.months:.1f} months" if time.event else f"At least {time.months:.1f} months"
+    if time.event:
+        return f"{time.months:.1f} months"
+    return f"At least {time.months:.1f} months" if time.months else "No follow-up yet"
 
 
 def variant_text(variant: Variant) -> str:

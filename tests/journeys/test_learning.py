@@ -1,11 +1,13 @@
 """From a spreadsheet to an approved pack and a patient's report that uses it, in the window alone."""
 
+import threading
 import time
 
 import pytest
 from PySide6.QtWidgets import QProgressBar
 
 from oncodesk.evidence.summaries import Grade
+from oncodesk.records.patient import Identity
 from oncodesk.workflows.site_packs import library, runs
 from tests.builders import (
     ALPHA,
@@ -25,7 +27,7 @@ from tests.simulated import QUICK_SETTINGS
 from tests.tiny_efficientnet import write_tiny_weights
 
 ICI = "ici-early-progression"
-LONGEST_TRAINING_S = 400
+LONGEST_TRAINING_S = 240
 
 
 def wait_until(user, condition):
@@ -162,9 +164,15 @@ def no_download(monkeypatch, tmp_path):
     monkeypatch.setattr(Esbp, "quick_settings", settings)
 
 
-@pytest.mark.parametrize(
-    "name", ["egfr-radiomics", "tki-progression-3d", "progression-pattern", "tki-survival-benefit"]
-)
+RIVALS = {
+    "egfr-radiomics": {"Support vector machine", "Tumour size"},
+    "tki-progression-3d": {"The CT alone", "Clinical inputs"},
+    "progression-pattern": {"Decision tree", "Nearest neighbours", "T stage and metastasis"},
+    "tki-survival-benefit": {"Tumour size"},
+}
+
+
+@pytest.mark.parametrize("name", RIVALS)
 def test_a_papers_question_from_planted_scans(user, session, tmp_path, no_download, name):
     solid = lesion(12, SOLID_HU)
     (patient,) = import_disc(session, write_disc(tmp_path / "disc", volume=solid.image)).patients
@@ -183,23 +191,39 @@ def test_a_papers_question_from_planted_scans(user, session, tmp_path, no_downlo
     result, _ = report_of(user, tmp_path, name)
     assert result.grade is Grade.CROSS_VALIDATED
     assert result.probability > 0.5
+    assert RIVALS[name] <= {
+        figure.model for figure in library.in_use(session)[name].pack.manifest.evidence.others
+    }
+
+
+@pytest.fixture
+def may_finish(monkeypatch):
+    """Until it is set, training seems to stay in its third fold, however quick the machine."""
+    may_finish, hear = threading.Event(), runs.Run._hear
+
+    def slowly(run, message):
+        hear(run, message)
+        while run.state.done == 3 and not may_finish.wait(0.05):
+            hear(run, None)
+
+    monkeypatch.setattr(runs.Run, "_hear", slowly)
+    return may_finish
 
 
 def test_shuffled_outcomes_are_not_shown_to_beat_the_average_even_after_cancel_and_resume(
-    user, session, tmp_path
+    user, session, tmp_path, may_finish
 ):
     rows = blood_rows(shuffled=True)
     record(
         session,
-        add_patient(session, type(ALPHA)(id=rows[0]["MRN"].lower(), name="SYNTHETIC^Seen")),
+        add_patient(session, Identity(id=rows[0]["MRN"].lower(), name="SYNTHETIC^Seen")),
         GASTRIC_RECORD,
     )
     open_question(user, ICI)
     bring(user, "Train on our patients…", write_rows(tmp_path / "ours.csv", rows))
     user.click("Next")
     start_quickly(user)
-    run = runs.latest(user.window.workspace.session)
-    wait_until(user, lambda: run.state.done >= 2)
+    wait_until(user, lambda: "Fold 3 of 5" in user.reads)
     user.tab("Patients")
     assert user.rows("Patients")
     open_question(user, ICI)
@@ -208,8 +232,9 @@ def test_shuffled_outcomes_are_not_shown_to_beat_the_average_even_after_cancel_a
     wait_until(user, lambda: "Stopped." in user.reads)
     assert list((session.store.folder / runs.FOLDER_NAME).rglob("*.checkpoint"))
     user.click("Resume")
-    wait_until(user, lambda: "Fold" in user.reads)
+    wait_until(user, lambda: "Fold 3 of 5" in user.reads)
     user.tab("Patients")
+    may_finish.set()
     wait_until(user, lambda: "Training has finished" in user.reads)
     open_question(user, ICI)
     finish_and_approve(user)

@@ -1,6 +1,4 @@
-"""The papers' own questions, from a hospital's table of scans to a pack that finds a planted signal."""
-
-import csv
+"""ESBP's three arms, from a hospital's table of scans to a pack that finds a planted signal."""
 
 import numpy as np
 import pytest
@@ -12,9 +10,9 @@ from oncodesk.workflows.outcomes import OutcomeColumns
 from oncodesk.workflows.prediction import predict
 from oncodesk.workflows.training import Plan, Study, train
 from tests.lung_phantoms import lesion
+from tests.planted import GROUND_GLASS_HU, SOLID_HU, write_rows
 from tests.simulated import QUICK_SETTINGS
 
-SOLID_HU, GROUND_GLASS_HU = 20, -450
 TIMED = OutcomeColumns(time="months", event="progressed")
 ARMS = {"tki": 44, "checkpoint-inhibitor": 20, "chemotherapy": 20}
 
@@ -33,16 +31,13 @@ def rows(tmp_path_factory):
             nifti.write(case.mask, files["mask"])
         months = rng.lognormal(np.log(5 if solid or arm == "chemotherapy" else 16), 0.35)
         clinical = {"age": rng.integers(45, 85), "t_stage": rng.choice(["T1", "T4"]), "arm": arm}
-        outcome = {"months": round(months, 1), "progressed": int(rng.random() < 0.9), "systemic": int(solid)}
+        outcome = {"months": round(months, 1), "progressed": int(rng.random() < 0.9)}
         rows.append({"patient_id": f"p{number}", **files, **clinical, **outcome})
     return rows
 
 
 def trained(folder, rows, method, recipe, outcome, **settings):
-    with (folder / "patients.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+    write_rows(folder / "patients.csv", rows)
     pack = train(
         Plan(method, recipe, settings=settings), Study(folder / "patients.csv", outcome), folder / "pack"
     )
@@ -52,25 +47,6 @@ def trained(folder, rows, method, recipe, outcome, **settings):
     assert solid > 0.5 > ground_glass
     assert {path.name for path in folder.iterdir()} == {"patients.csv", "pack"}
     return pack
-
-
-def rivals(pack):
-    return {figure.model for figure in pack.manifest.evidence.others}
-
-
-def test_progression_within_nine_months(tmp_path, rows):
-    quick = {"members": 2, "frozen_epochs": 5, "tuning_epochs": 1, "poses": 1, "compare": False}
-    pack = trained(tmp_path, rows[: ARMS["tki"]], "transfer-3d", "tki-progression-3d", TIMED, **quick)
-    assert pack.manifest.horizon_months == 9
-    assert {"The CT alone", "Clinical inputs"} <= rivals(pack)
-
-
-def test_progression_pattern(tmp_path, rows):
-    systemic = OutcomeColumns(label="systemic")
-    pack = trained(
-        tmp_path, rows[: ARMS["tki"]], "transfer-3d", "progression-pattern", systemic, members=2, poses=1
-    )
-    assert {"Decision tree", "Nearest neighbours", "T stage and metastasis"} <= rivals(pack)
 
 
 def test_survival_benefit_is_tested_on_checkpoint_inhibitors_and_compared_with_chemotherapy(

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from oncodesk.evidence.summaries import Grade
+from oncodesk.records.patient import Identity
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
 from oncodesk.report.cards import card_for
@@ -133,7 +134,7 @@ def test_a_training_patient_is_marked_through_a_merge_and_a_backup_and_forgotten
         return "in-training-set" in {reason.code for reason in card(session, patient)[1].reasons}
 
     assert not is_marked(session)
-    patients.merge(session, add_patient(session, type(ALPHA)(id=rows[7]["MRN"], name=ALPHA.name)), patient)
+    patients.merge(session, add_patient(session, Identity(id=rows[7]["MRN"], name=ALPHA.name)), patient)
     assert is_marked(session)
     upkeep.back_up(session, tmp_path / "copy.backup")
     assert upkeep.restore(tmp_path / "copy.backup", tmp_path / "elsewhere", *ADMIN) == []
