@@ -19,6 +19,9 @@ def self_contained(binaries: list[Entry], data: list[Entry]) -> tuple[list[Entry
     if sys.platform != "linux":
         return binaries, data
     offered = {Path(entry[0]).name: entry for entry in binaries if entry[2] != "SYMLINK"}
+    # The pinned CUDA, never the builder's own. These are opened by name, so each gets a link at the top.
+    cuda = {Path(entry[0]).name: entry for entry in binaries if entry[0].startswith("nvidia/")}
+    offered |= cuda
     kept = {entry for entry in binaries if entry[2] != "SYMLINK" and not _is_only_linked_to(entry)}
     waiting = sorted(kept)
     while waiting:
@@ -30,8 +33,9 @@ def self_contained(binaries: list[Entry], data: list[Entry]) -> tuple[list[Entry
                     kept.add(library)
                     waiting.append(library)
     names = {name for name, _, _ in kept}
-    links = [entry for entry in binaries + data if entry[2] == "SYMLINK" and entry[1] in names]
-    return sorted(kept) + links, [entry for entry in data if entry[2] != "SYMLINK"]
+    links = {entry for entry in binaries + data if entry[2] == "SYMLINK" and entry[1] in names}
+    links |= {(name, entry[0], "SYMLINK") for name, entry in cuda.items()}
+    return sorted(kept | links), [entry for entry in data if entry[2] != "SYMLINK"]
 
 
 def _is_only_linked_to(entry: Entry) -> bool:
