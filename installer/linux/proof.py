@@ -5,6 +5,7 @@ Run it as root with the project's own Python: .venv/bin/python -m installer.linu
 
 import argparse
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,10 +14,10 @@ import pypdfium2
 from installer.linux.desktop import Desktop
 from installer.linux.workstation import HOME, PASSWORD, USER, Workstation
 from installer.release import ROOT
-from oncodesk.workflows.selftest.expecting import expect
+from oncodesk.workflows.selftest.expecting import expect, expect_near
 from oncodesk.workflows.selftest.installation import file_hash
 from oncodesk.workflows.selftest.journey import PATIENT, RECORD, write_disc
-from oncodesk.workflows.selftest.phantom import CENTRE
+from oncodesk.workflows.selftest.phantom import CENTRE, VOLUME_ML
 
 WORK = ROOT / "build" / "proof"
 _STORE, _HOSPITAL, _PATIENT = f"{HOME}/ward/store", "Hôpital Exemple", PATIENT.id
@@ -70,7 +71,7 @@ def disc_to_report_by_command(machine: Workstation) -> None:
         "backup --out ward.backup",
     ):
         machine.as_user("oncodesk", *command.split())
-    expect_report(machine, "signed.pdf", "L858R", "Of 100")
+    expect_report(machine, "signed.pdf")
     print("An ordinary user went from disc to signed PDF on the command line.")
 
 
@@ -95,7 +96,7 @@ def disc_to_report_in_the_window(machine: Workstation, desktop: Desktop) -> None
         desktop.step("manual", "<F1>")
         desktop.step("selftest", "<Escape>", _HELP_BUTTON, "<Down>", "<Down>", "<Return>")
         desktop.step("record", "<Return>", f"{HOME}/record.txt", "<Return>")
-    expect_report(machine, "window.pdf", "Automatic, accepted", "4.6 mL", "L858R", "Of 100")
+    expect_report(machine, "window.pdf", "Automatic, accepted")
     expect(machine.at(f"{HOME}/OncoDesk.pdf").exists(), "Nothing was printed.")
     expect("self-test passed" in machine.at(f"{HOME}/record.txt").read_text("utf-8"), "The self-test failed.")
     print("They did the same in the window, with the mouse and keys, and ran the self-test from its menu.")
@@ -148,8 +149,10 @@ def no_network_socket_was_opened(machine: Workstation) -> None:
 def expect_report(machine: Workstation, name: str, *words: str) -> None:
     with pypdfium2.PdfDocument(machine.at(f"{HOME}/{name}")) as document:
         text = " ".join(word for page in document for word in page.get_textpage().get_text_range().split())
-    for wanted in (_HOSPITAL, _PATIENT, "right lung", *words):
+    for wanted in (_HOSPITAL, _PATIENT, "right lung", "L858R", "Of 100", *words):
         expect(wanted.lower() in text.lower(), f"{name} lacks “{wanted}”.")
+    volume = re.search(r"([\d.]+) mL", text)
+    expect_near(f"The volume in {name}", float(volume[1]) if volume else None, VOLUME_ML, 0.1 * VOLUME_ML)
 
 
 def expect_same_store(machine: Workstation, program: str) -> None:
