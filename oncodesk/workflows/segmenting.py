@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oncodesk.imaging.measure import mean_hu
 from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.methods.segmenter.outline import outline
 from oncodesk.methods.segmenter.pack import read_network
@@ -16,6 +17,8 @@ from oncodesk.records.problems import Refusal
 from oncodesk.workflows.catalogue import BUNDLED, OUTLINE_PACK
 
 _FURTHEST_APART_MM = 200
+_CLEAR_LUNG_HU = -800
+"""The faintest of LIDC-IDRI's 994 nodules has a mean of -796."""
 
 
 @cache
@@ -38,7 +41,8 @@ def segment(
     clicks = dragged.adding(np.array(include), np.array(exclude))
     _check(image, clicks)
     mask = outline(outline_network(), image, clicks)
-    if mask.is_empty:
+    is_lone_click = len(clicks.include) + len(clicks.exclude) == 1
+    if mask.is_empty or (is_lone_click and mean_hu(image, mask) < _CLEAR_LUNG_HU):
         raise Refusal(
             f"No tumour was found at {_shown(clicks.include[0])}. Click inside it, or drag across it."
         )

@@ -71,6 +71,14 @@ def test_a_click_on_nothing_is_refused(include, cause):
         segment(lesion(10, room_mm=45).image, include)
 
 
+def test_an_outline_of_clear_lung_is_refused_until_the_user_insists(monkeypatch):
+    clear = lesion(4, hu=-850)
+    monkeypatch.setattr("oncodesk.workflows.segmenting.outline", lambda *_: clear.mask)
+    with pytest.raises(Refusal, match="No tumour"):
+        segment(clear.image, [(0, 0, 0)])
+    assert segment(clear.image, [(0, 0, 0), (1, 0, 0)]) is clear.mask
+
+
 @pytest.mark.parametrize("disc", ["lung-pat2", "lung1-001", "ibsi-ct"])
 def test_real_tumours_on_whole_scans(data, disc):
     """A floor against regressions: the pack reaches about 0.7 on these radiotherapy outlines."""
