@@ -42,6 +42,9 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=__version__)
     arguments = parser.parse_args()
     os.environ["HF_HUB_OFFLINE"] = "1"  # training from the window downloads nothing
+    if sys.platform == "win32":
+        # As it loads, it takes the GIL while holding the loader's lock, and a second thread would deadlock.
+        importlib.import_module("matplotlib.ft2font")
     app = QApplication(sys.argv[:1])
     app.setApplicationName("OncoDesk")
     app.setDesktopFileName("oncodesk")
