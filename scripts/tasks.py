@@ -54,12 +54,18 @@ def run(arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     require_libraries(SCORING_LIBRARIES | QT_LIBRARIES)
     install({"train", "dev"})
-    checks = (
-        [] if arguments else [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
-    )
-    for tool, *options in [*checks, ["pytest", *(arguments or ["--numprocesses=2"])]]:
+    if arguments:
+        call([BIN / "pytest", *arguments], cwd=ROOT)
+        return
+    for tool, *options in (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"]):
         print(f"== {tool} {' '.join(options)}", flush=True)
         call([BIN / tool, *options], cwd=ROOT)
+    print("== mypy and pytest", flush=True)
+    # mypy uses one core, so it runs beside the tests.
+    with subprocess.Popen([BIN / "mypy"], cwd=ROOT) as mypy:
+        call([BIN / "pytest", "--numprocesses=2", "--dist=worksteal", "--durations=10"], cwd=ROOT)
+    if mypy.returncode:
+        sys.exit("mypy found errors: see above.")
 
 
 def lock(keep: list[str]) -> None:
@@ -96,7 +102,7 @@ def install(extras: set[str]) -> None:
     wanted = sorted(extras | set(installed or ()))
     target = f"{ROOT}[{','.join(wanted)}]" if wanted else ROOT
     call(
-        [BIN / "python", "-m", "pip", "install", "--quiet", "-c", CONSTRAINTS, "-e", target],
+        [BIN / "python", "-m", "pip", "install", "--quiet", "--no-compile", "-c", CONSTRAINTS, "-e", target],
         stdout=sys.stderr,
     )
     stamp.write_text(json.dumps({digest: wanted}))

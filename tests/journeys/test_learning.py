@@ -34,7 +34,7 @@ def wait_until(user, condition):
     deadline = time.monotonic() + LONGEST_TRAINING_S
     while not condition():
         assert time.monotonic() < deadline, user.reads
-        time.sleep(0.1)
+        time.sleep(0.4)
         user.settle()
 
 
