@@ -105,6 +105,11 @@ def install(extras: set[str]) -> None:
         [BIN / "python", "-m", "pip", "install", "--quiet", "--no-compile", "-c", CONSTRAINTS, "-e", target],
         stdout=sys.stderr,
     )
+    # Unlike pip, this uses every core, skips the libraries' own tests, and covers our source too.
+    folders = VENV, ROOT / "oncodesk", ROOT / "ui"
+    subprocess.call(
+        [BIN / "python", "-m", "compileall", "-qq", "-j0", "-x", r"site-packages.*\Wtests\W", *folders]
+    )
     stamp.write_text(json.dumps({digest: wanted}))
 
 
