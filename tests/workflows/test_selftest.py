@@ -55,7 +55,7 @@ def test_a_failed_check_exits_1_and_is_named(tmp_path, monkeypatch):
 
 
 def test_a_crash_fails_its_check_and_the_rest_still_run(monkeypatch):
-    keep_checks(monkeypatch, "Installed files", "Site settings")
+    keep_checks(monkeypatch, "Program modules", "Site settings")  # the first takes seconds
 
     def kill_the_first_worker(step, steps, name):
         if step == 1:
