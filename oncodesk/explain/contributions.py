@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oncodesk.evidence.logistic import expit
-from oncodesk.evidence.outcome import Floats
+from oncodesk.evidence.outcome import Flags, Floats
 from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Contribution
 
@@ -28,6 +28,19 @@ def exact_shapley(model: Callable[[Floats], Floats], row: Floats, background: Fl
         gains = worth[without | 1 << column] - worth[without]
         values[column] = weight_by_size[present[without].sum(axis=1)] @ gains
     return float(worth[0]), values
+
+
+def product_shapley(known: Flags, unknown: Floats, axis: int) -> Floats:
+    """Each factor's Shapley value in a product along `axis`, as it goes from `unknown` to `known`.
+
+    That is the integral of a polynomial (Owen, 1972), which a few Gauss points give exactly.
+    """
+    gain = known - unknown
+    others = np.zeros_like(gain)
+    for point, weight in zip(*np.polynomial.legendre.leggauss(gain.shape[axis] // 2 + 1), strict=True):
+        factors = unknown + (point + 1) / 2 * gain
+        others += weight / 2 * factors.prod(axis, keepdims=True) / factors
+    return gain * others
 
 
 def as_probability(log_odds: Floats, average_log_odds: float) -> Floats:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import lightgbm
 import numpy as np
 import pytest
 import shap
@@ -15,6 +16,7 @@ from oncodesk.methods.ipfs_sc.settings import Settings
 from oncodesk.methods.tree_tables import TreeTables
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import background, blank_input, describe, encode
+from oncodesk.records.problems import Refusal
 from oncodesk.workflows.catalogue import find_pack, find_recipe
 from oncodesk.workflows.prediction import scorer_for
 from tests.simulated import QUICK_SETTINGS, simulated_cohort
@@ -71,7 +73,7 @@ def test_group_differences_use_welchs_test():
 
 @pytest.mark.parametrize("leaves", [2, 8])
 @pytest.mark.parametrize("smallest_leaf", [5, 1000], ids=["trees", "no split"])
-def test_the_tables_score_as_lightgbm_does_even_on_a_threshold(leaves, smallest_leaf):
+def test_the_tables_score_and_explain_as_lightgbm_does_even_on_a_threshold(leaves, smallest_leaf):
     specs, random = inputs("albumin", "tumour_type", "sex"), np.random.default_rng(0)
     matrix = np.column_stack([random.normal(size=600), *random.integers([[17], [2]], size=(2, 600))])
     labels = matrix[:, 0] + matrix[:, 1] % 3 + matrix[:, 2] + random.normal(size=600) > 1.5
@@ -79,15 +81,24 @@ def test_the_tables_score_as_lightgbm_does_even_on_a_threshold(leaves, smallest_
     booster = train_trees(Sample(specs, [], matrix, labels, np.ones(600)), choices, QUICK, seed=0)
     thresholds = booster.trees_to_dataframe().query("split_feature == 'Column_0'").threshold
     matrix[: len(thresholds), 0] = thresholds
-    expected = booster.predict(matrix, raw_score=True)
-    assert TreeTables(booster.model_to_string()).scores(matrix) == pytest.approx(expected, abs=1e-12)
+    tables = TreeTables(booster.model_to_string())
+    assert tables.scores(matrix) == pytest.approx(booster.predict(matrix, raw_score=True), abs=1e-12)
+    assert tables.shap_values(matrix) == pytest.approx(booster.predict(matrix, pred_contrib=True), abs=1e-12)
+
+
+def test_trees_too_large_for_the_tables_are_refused():
+    matrix = np.random.default_rng(0).normal(size=(600, 1))
+    booster = lightgbm.train({"num_leaves": 9, "verbosity": -1}, lightgbm.Dataset(matrix, matrix[:, 0]), 1)
+    with pytest.raises(Refusal, match="at most 8 leaves, and these have 9"):
+        TreeTables(booster.model_to_string())
 
 
 def test_contributions_agree_with_the_shap_library():
     pack = find_pack("ici-early-progression")
     scorer, rows = scorer_for(pack), background(pack.manifest.inputs)
     slope = pack.manifest.model["calibration"]["coefficients"][1]
-    expected = slope * shap.TreeExplainer(scorer.trees.booster)(rows).values
+    booster = lightgbm.Booster(model_str=pack.model.files["trees.txt"].decode())
+    expected = slope * shap.TreeExplainer(booster)(rows).values
     assert scorer.contributions(rows)[2] == pytest.approx(expected, abs=1e-9)
 
 

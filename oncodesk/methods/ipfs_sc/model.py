@@ -25,20 +25,20 @@ class TreeScorer(Scorer):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._calibration = Parameters.model_validate(model.parameters).calibration
-        self.trees = TreeTables(model.files[TREES].decode())
+        self._trees = TreeTables(model.files[TREES].decode())
 
     def risks(self, cases: Sequence[Case]) -> Risks:
         return self.risks_of(encode(self.inputs, cases))
 
     def risks_of(self, matrix: Floats) -> Risks:
         completed = Completed(self.inputs, matrix)
-        return Risks.calibrated(self._calibration, self.trees.scores(completed.rows), completed)
+        return Risks.calibrated(self._calibration, self._trees.scores(completed.rows), completed)
 
     def contributions(self, matrix: Floats) -> tuple[float, Floats, Floats]:
         """The model's average, then each row's SHAP values as probabilities and as calibrated log odds."""
         completed = Completed(self.inputs, matrix)
         intercept, slope = self._calibration.coefficients
-        shap = slope * self.trees.shap_values(completed.rows)
+        shap = slope * self._trees.shap_values(completed.rows)
         start, log_odds = intercept + shap[0, -1], shap[:, :-1]
         return float(expit(start)), completed.mean(as_probability(log_odds, start)), completed.mean(log_odds)
 
