@@ -1,4 +1,4 @@
-"""One look for every figure, on paper and in either theme."""
+"""One look for every figure, on paper and in either theme, and Matplotlib set to it."""
 
 import io
 import re

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oncodesk.imaging.display import (
     AXIAL,
@@ -19,15 +19,11 @@ from oncodesk.imaging.display import (
 from oncodesk.imaging.grid import Floats
 from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.records.imaging import Lesion, Point
-from oncodesk.report.drawing import PAPER, Ink, drawing
+from oncodesk.report.sketch import Sketch
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-SIDE_IN = 2.3
+SIDE = 166
 _BODY_HU = -400
-_LETTER_PLACES = {"left": (0.045, 0.5), "right": (0.955, 0.5), "top": (0.5, 0.95), "bottom": (0.5, 0.05)}
-_LABEL = {"color": "white", "size": 7.5, "bbox": {"facecolor": "black", "edgecolor": "none", "pad": 1.2}}
+_LETTER_PLACES = {"left": (0.045, 0.5), "right": (0.955, 0.5), "top": (0.5, 0.05), "bottom": (0.5, 0.95)}
 
 
 @dataclass(frozen=True)
@@ -49,9 +45,7 @@ def close_up_mm(lesion: Lesion) -> float:
     return max(60.0, 1.7 * (lesion.size.long_axis_mm if lesion.size else 0))
 
 
-def picture(shot: Shot, ink: Ink = PAPER) -> str:
-    from matplotlib.collections import LineCollection
-
+def picture(shot: Shot, _: object = None) -> str:
     grid, plane = shot.volume.grid, shot.plane
     centre = grid.to_index(shot.centre)
     index = int(np.clip(round(centre[plane.axis]), 0, grid.shape[plane.axis] - 1))
@@ -66,27 +60,19 @@ def picture(shot: Shot, ink: Ink = PAPER) -> str:
         place = colours[top : top + height, left : left + width]
         place[:] = _with_heat(place, heat[0])
 
-    with drawing(SIDE_IN, SIDE_IN, ink) as sheet:
-        axes = sheet.figure.add_axes((0, 0, 1, 1))
-        axes.set_axis_off()
-        (left, top), (right, bottom) = middle - field_mm / 2, middle + field_mm / 2
-        axes.fill([left, right, right, left], [top, top, bottom, bottom], "black", zorder=-1)
-        _show(axes, colours[seen], first * pixel_mm, stop * pixel_mm)
-        for lesion, mask in shot.outlines:
-            if cut := plane.cut_mask(mask, grid, index):
-                edges = (outline_edges(cut[0]) + cut[1]) * pixel_mm
-                # A dark line under the colour keeps the outline visible in greyscale.
-                for colour, width in (("black", 1.9), (lesion.colour, 0.9)):
-                    axes.add_collection(
-                        LineCollection(list(edges), colors=colour, linewidths=width, capstyle="projecting")
-                    )
-        for ends in shot.lines:
-            x, y = (plane.to_screen(grid, grid.to_index(ends)) * pixel_mm).T
-            axes.plot(x, y, color="black", linewidth=1.6)
-            axes.plot(x, y, color="white", linewidth=0.7)
-        axes.set(xlim=(left, right), ylim=(bottom, top))
-        _annotate(axes, plane.letters(grid), field_mm)
-    return sheet.svg
+    def on_page(screen: Floats) -> Floats:
+        return ((screen * pixel_mm - middle) / field_mm + 0.5) * SIDE
+
+    sketch = Sketch(SIDE, SIDE)
+    sketch.box(0, 0, SIDE, SIDE, "black")
+    sketch.pixels(colours[seen], on_page(first), on_page(stop))
+    for lesion, mask in shot.outlines:
+        if cut := plane.cut_mask(mask, grid, index):
+            _edged(sketch, on_page(outline_edges(cut[0]) + cut[1]), lesion.colour, 0.9, "square")
+    for ends in shot.lines:
+        _edged(sketch, [on_page(plane.to_screen(grid, grid.to_index(ends)))], "white", 0.7)
+    _annotate(sketch, plane.letters(grid), field_mm)
+    return sketch.svg
 
 
 def _framing(
@@ -110,27 +96,22 @@ def _with_heat(colours: np.ndarray, heat: np.ndarray) -> np.ndarray:
     return (colours * (1 - opacity) + tint[..., :3] * opacity).astype(np.uint8)
 
 
-def _show(axes: "Axes", colours: np.ndarray, corner_mm: Floats, opposite_mm: Floats) -> None:
-    from PIL import Image
-
-    # Enlarged here, since viewers and printers each scale a small picture in their own way.
-    factor = max(1, 400 // max(colours.shape))
-    enlarged = Image.fromarray(colours).resize(
-        [factor * n for n in colours.shape[1::-1]], Image.Resampling.BICUBIC
-    )
-    extent = (corner_mm[0], opposite_mm[0], opposite_mm[1], corner_mm[1])
-    axes.imshow(np.asarray(enlarged), extent=extent, interpolation="none", aspect="auto")
+def _edged(sketch: Sketch, lines: ArrayLike, colour: str, width: float, ends: str = "butt") -> None:
+    """A dark line under the colour keeps it visible on any tissue, and in greyscale."""
+    sketch.lines(lines, "black", width + 1, stroke_linecap=ends)
+    sketch.lines(lines, colour, width, stroke_linecap=ends)
 
 
-def _annotate(axes: "Axes", letters: dict[str, str], field_mm: float) -> None:
-    for edge, place in _LETTER_PLACES.items():
-        axes.text(
-            *place, letters[edge], _LABEL, transform=axes.transAxes, ha="center", va="center", weight="bold"
-        )
+def _annotate(sketch: Sketch, letters: dict[str, str], field_mm: float) -> None:
+    for edge, (x, y) in _LETTER_PLACES.items():
+        _label(sketch, x * SIDE, y * SIDE, letters[edge], 7.5, font_weight="bold")
     length_mm = scale_bar_mm(field_mm)
-    ends = [0.96 - length_mm / field_mm, 0.96]
-    for colour, width in (("black", 3.5), ("white", 1.5)):
-        axes.plot(
-            ends, [0.035] * 2, color=colour, linewidth=width, transform=axes.transAxes, solid_capstyle="butt"
-        )
-    axes.text(0.955, 0.07, f"{length_mm:g} mm", _LABEL, transform=axes.transAxes, ha="right", size=6.5)
+    left, right, y = (0.96 - length_mm / field_mm) * SIDE, 0.96 * SIDE, 0.965 * SIDE
+    _edged(sketch, [[(left, y), (right, y)]], "white", 1.5)
+    _label(sketch, right - 13, y - 7, f"{length_mm:g} mm", 6.5)
+
+
+def _label(sketch: Sketch, x: float, y: float, words: str, size: float, **style: object) -> None:
+    width, height = 0.65 * size * len(words) + 3, size + 2.5
+    sketch.box(x - width / 2, y - height / 2, width, height, "black")
+    sketch.text(x, y, words, "white", size, "middle", **style)

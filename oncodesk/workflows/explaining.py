@@ -40,7 +40,7 @@ def explained(assessment: Assessment, images: Images, ink: Ink, conventional_uni
         icons=figures.hundred_icons(card.lead.probability, ink),
         contributions=figures.contributions(result, ink, conventional_units),
         curve=figures.risk_curve(result.curve, ink) if result.curve else None,
-        heat=_heat_picture(question, images, ink),
+        heat=_heat_picture(question, images),
     )
 
 
@@ -73,7 +73,7 @@ def _heat(question: Question, images: Images) -> Volume | None:
         return None
 
 
-def _heat_picture(question: Question, images: Images, ink: Ink) -> str | None:
+def _heat_picture(question: Question, images: Images) -> str | None:
     lesion, series = question.lesion, question.series
     if not (lesion and lesion.size and series) or (heat := _heat(question, images)) is None:
         return None
@@ -86,4 +86,4 @@ def _heat_picture(question: Question, images: Images, ink: Ink) -> str | None:
         outlines=outlines,
         heat=heat,
     )
-    return picture(shot, ink)
+    return picture(shot)
