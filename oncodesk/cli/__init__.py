@@ -4,6 +4,8 @@ A command lives in a module of this package and is imported only when it runs, s
 another's libraries.
 """
 
+import atexit
+import gc
 import importlib
 from typing import Any
 
@@ -43,9 +45,16 @@ COMMANDS = {
     "settings": "accounts",
     "selftest": "selftest",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # Nearly all that a command makes lasts to its end. Searching it for cycles took a fifth of the time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

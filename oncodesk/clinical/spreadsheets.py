@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -139,7 +139,8 @@ def _csv_rows(text: str, separator: str, strict: bool = False) -> Iterator[list[
     # A space after a closing quotation mark is harmless, but the strict reader would stop at it.
     lines = io.StringIO(re.sub(r'" +(?=[,;|\t\r\n]|$)', '"', text) if strict else text, newline="")
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    return ([cell.strip() for cell in row] for row in rows)
+    stripped = cache(str.strip)  # one copy of each repeated cell keeps a long table in the processor's cache
+    return (list(map(stripped, row)) for row in rows)
 
 
 def _from_workbook(name: str, content: bytes, is_heading: Callable[[str], bool], sheet: str | None) -> Sheet:

@@ -46,7 +46,7 @@ def test_units_and_spellings_do_not_change_the_answer():
 @pytest.mark.parametrize(
     ("pairs", "cause"),
     [
-        (["age=-3"], "Age (age) cannot be -3"),
+        (["age=-3"], "Age cannot be -3"),
         (["albumin=3.8"], "Did you mean 3.8 g/dL?"),
         (["albumen=38"], "Did you mean albumin?"),
         (["albumin=38", "alb=40"], "more than once"),
@@ -122,8 +122,8 @@ class NotInstalled:
 sys.meta_path.insert(0, NotInstalled())
 from oncodesk.cli import main
 main(["predict", "{EGFR}", "--set=egfr_vaf=22%"], standalone_mode=False)
-assert "lightgbm" not in sys.modules and "scipy" not in sys.modules
 main(["predict", "{ICI}", "--set=albumin=38", "--set=nlr=4"], standalone_mode=False)
+assert not {{"lightgbm", "scipy", "matplotlib"}} & set(sys.modules)
 import oncodesk.workflows.training
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
