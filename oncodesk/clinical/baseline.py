@@ -11,6 +11,11 @@ ONE_REGIMEN_WITHIN = timedelta(28)
 _LIFELONG = {"age", "smoking", "pack_years", "family_history", "height", "panel_genes"}
 
 
+def is_systemic(treatment: Treatment) -> bool:
+    """Radiotherapy is no line of treatment, whatever number it was recorded under."""
+    return treatment.drugs != ("radiotherapy",)
+
+
 def as_it_stood(chart: Chart, day: date, treatment: Treatment | None = None) -> Chart:
     """With `treatment` as the current one. An undated scan cannot be shown to be earlier, so it goes too."""
     series = tuple(each for each in chart.series if each.date and each.date <= day)

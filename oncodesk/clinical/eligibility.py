@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from oncodesk.clinical.baseline import is_systemic
 from oncodesk.clinical.drugs import drug_classes
 from oncodesk.clinical.fields import all_fields
 from oncodesk.clinical.inputs import baseline_day, tumour_type, variants_until
@@ -83,13 +84,15 @@ def palliative(treatment: Treatment) -> Objections:
 def _drugs_with(chart: Chart, treatment: Treatment) -> set[str]:
     """Its drugs, and those of any other entry that is given alongside it."""
     given = (TreatmentStatus.PLANNED, TreatmentStatus.CURRENT)
-    alongside = [t for t in chart.treatments if t.line == treatment.line and t.status in given]
+    alongside = [
+        t for t in chart.treatments if t.line == treatment.line and t.status in given and is_systemic(t)
+    ]
     return {drug for t in (alongside if treatment.status in given else [treatment]) for drug in t.drugs}
 
 
 def _given_before(chart: Chart, treatment: Treatment) -> Treatment | None:
     """An earlier course of drugs for advanced disease, whatever line it was recorded as."""
-    courses = (t for t in chart.treatments if t.intent is Intent.PALLIATIVE and t.drugs != ("radiotherapy",))
+    courses = (t for t in chart.treatments if t.intent is Intent.PALLIATIVE and is_systemic(t))
     ended = (t for t in courses if t.status is TreatmentStatus.ENDED)
     return next((t for t in ended if (t.start or date.min) <= baseline_day(treatment)), None)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from oncodesk.clinical.baseline import ONE_REGIMEN_WITHIN
+from oncodesk.clinical.baseline import ONE_REGIMEN_WITHIN, is_systemic
 from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import EventKind, Pattern, Response, StopReason, Treatment, TreatmentStatus
 
@@ -17,7 +17,10 @@ PATTERN_MEANINGS = {
     Pattern.SYSTEMIC: "At more sites than that, whether new or regrowing.",
 }
 
-_STOPPED_BY = {EventKind.PROGRESSION: StopReason.PROGRESSION, EventKind.DEATH: StopReason.DEATH}
+_STOPPED_BY: dict[StopReason | None, EventKind] = {
+    StopReason.PROGRESSION: EventKind.PROGRESSION,
+    StopReason.DEATH: EventKind.DEATH,
+}
 
 
 class TimeToEvent(NamedTuple):
@@ -35,9 +38,12 @@ class TimeToEvent(NamedTuple):
 def days_of(chart: Chart, kind: EventKind) -> list[date]:
     """Oldest first. A confirmed scan or a reason for stopping a treatment says the same as an entry."""
     days = [event.date for event in chart.events if event.kind is kind]
-    if kind in _STOPPED_BY and not (kind is EventKind.DEATH and days):
-        days += [t.end for t in chart.treatments if t.end and t.stop_reason is _STOPPED_BY[kind]]
+    stopped = [(t, t.end) for t in chart.treatments if t.end and _STOPPED_BY.get(t.stop_reason) is kind]
+    if kind is EventKind.DEATH and not days:
+        days += [end for _, end in stopped]
     if kind is EventKind.PROGRESSION:
+        # A failing drug may be given on into the next line. That progression is not the next line's.
+        days += [min(end, _next_line(chart, t) or end) for t, end in stopped]
         readings = {confirmed.date: confirmed.response for confirmed in chart.responses}  # the last stands
         days += [day for day, response in readings.items() if response is Response.PROGRESSION]
     return sorted(days)
@@ -131,8 +137,8 @@ def _next_line(chart: Chart, treatment: Treatment) -> date | None:
     """Other drugs begun weeks later are another line, whatever number they were recorded under."""
     start, days = treatment.start or date.max, []
     for other in chart.treatments:
-        if other.has_begun and other.start and other.start > start:
-            is_switch = other.drugs != ("radiotherapy",) and set(other.drugs).isdisjoint(treatment.drugs)
+        if other.has_begun and other.start and other.start > start and is_systemic(other):
+            is_switch = set(other.drugs).isdisjoint(treatment.drugs)
             if other.line > treatment.line or (is_switch and other.start - start > ONE_REGIMEN_WITHIN):
                 days.append(other.start)
     return min(days, default=None)

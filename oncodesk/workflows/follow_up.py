@@ -22,7 +22,8 @@ def overdue(session: Session, progress: Progress = no_progress) -> list[Overdue]
     found = []
     for chart in all_charts(session, ("treatments", "responses", "events"), progress):
         if days := outcomes.days_overdue(chart, date.today()):
-            latest = max((t for t in chart.treatments if t.has_begun), key=lambda t: t.line, default=None)
+            begun = (t for t in chart.treatments if t.has_begun)
+            latest = max(begun, key=lambda t: t.start or date.min, default=None)
             name = latest.name if latest else "surgery"
             found.append(Overdue(chart.patient, name, outcomes.last_contact(chart), days))
     return sorted(found, key=lambda each: -each.days)

@@ -69,6 +69,7 @@ def days(time):
         (course(end=60, reason=StopReason.DEATH), 60, 60),
         (course(end=60, reason=StopReason.COMPLETED, contact=400), -400, -400),
         (course(next_line=90, progression=90), 90, 90),
+        (course(end=95, reason=StopReason.PROGRESSION, next_line=90), 90, 90),
         (course(responses=[(80, Response.PROGRESSION)], progression=120), 80, 80),
         (course(responses=[(80, Response.PROGRESSION), (80, Response.STABLE)]), -80, -80),
     ],
@@ -87,6 +88,19 @@ def test_other_drugs_end_a_treatment_whatever_their_line(drug, started, expected
     other = Treatment(drugs=(drug,), status=TreatmentStatus.CURRENT, start=day(started))
     chart = replace(chart, treatments=(*chart.treatments, other))
     assert days(outcomes.time_to_failure(chart, chart.treatments[0])) == expected
+
+
+def test_a_drug_given_on_into_the_next_line_does_not_end_that_line():
+    chart = course(end=95, reason=StopReason.PROGRESSION, next_line=90, contact=300)
+    assert days(outcomes.progression_free_survival(chart, chart.treatments[1])) == -210
+
+
+def test_radiotherapy_is_no_next_line_under_a_higher_number():
+    chart = course(next_line=90, progression=200)
+    drug, other = chart.treatments
+    chart = replace(chart, treatments=(drug, replace(other, drugs=("radiotherapy",))))
+    assert days(outcomes.time_to_failure(chart, drug)) == 200
+    assert days(outcomes.progression_free_survival(chart, drug)) == 200
 
 
 def test_death_competes_with_recurrence():

@@ -5,6 +5,7 @@ from datetime import date
 from PySide6.QtWidgets import QWidget
 
 from oncodesk.clinical import outcomes
+from oncodesk.clinical.baseline import is_systemic
 from oncodesk.clinical.entries import parse_event
 from oncodesk.records.clinical import EventKind, OutcomeEvent, Pattern
 from oncodesk.report import summary
@@ -52,7 +53,7 @@ class Outcomes(QWidget):
                 summary.time_text(outcomes.time_to_failure(chart, treatment)),
             ]
             for treatment in chart.treatments
-            if treatment.has_begun
+            if treatment.has_begun and is_systemic(treatment)
         ]
         if times:
             parts.append(grid(["On", "Progression-free survival", "Time to failure"], times))
@@ -84,7 +85,9 @@ class Outcomes(QWidget):
         day = line_edit("Date", hint="Year-month-day, or today")
 
         def submit(sheet: Sheet) -> None:
-            typed = day.text().strip()
+            if not (typed := day.text().strip()):
+                sheet.note.error("Give the date.")
+                return
             given = kind.value, str(date.today()) if typed.lower() == "today" else typed, pattern.value
             sheet.save(
                 lambda: recording.save_record(opened.session, opened.key, parse_event(*given)), opened.reload

@@ -1,12 +1,14 @@
 """The treatments considered, planned, given and ended."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from oncodesk.clinical.drugs import drug_classes
+from oncodesk.clinical.baseline import is_systemic
+from oncodesk.clinical.drugs import drug_classes, parse_drugs
 from oncodesk.clinical.entries import MAX_LINE, parse_treatment
 from oncodesk.records.clinical import Intent, StopReason, Treatment, TreatmentStatus
 from oncodesk.records.problems import Refusal
@@ -58,10 +60,8 @@ class Treatments(QWidget):
 
     def _edit(self, treatment: Treatment | None) -> None:
         opened = self._open
-        given = max(
-            (t.line for t in opened.chart.treatments if t.has_begun and t.intent is Intent.PALLIATIVE),
-            default=0,
-        )
+        courses = (t for t in opened.chart.treatments if t.has_begun and is_systemic(t))
+        given = max((t.line for t in courses if t.intent is Intent.PALLIATIVE), default=0)
         before = treatment or Treatment(drugs=(), line=min(given + 1, MAX_LINE))
         drugs = drugs_edit("Drugs", before.name)
         line = Chooser("Line", {n: str(n) for n in range(1, MAX_LINE + 1)}).show_value(before.line)
@@ -74,6 +74,13 @@ class Treatments(QWidget):
         reason = Chooser("Why it stopped", {"": "Not stated", **named(StopReason)}).show_value(
             before.stop_reason
         )
+
+        def keep_radiotherapy_in_its_line(text: str) -> None:
+            with suppress(Refusal):
+                if not (treatment or is_systemic(Treatment(drugs=parse_drugs(text)))):
+                    line.show_value(max(given, 1))
+
+        drugs.textChanged.connect(keep_radiotherapy_in_its_line)
 
         def submit(sheet: Sheet) -> None:
             typed = {
