@@ -51,7 +51,7 @@ class OutcomeColumns:
 
 
 def _answers(table: CaseTable, heading: str) -> Floats:
-    field = replace(ANSWER, name=heading)
+    field = replace(ANSWER, label=f"The outcome ({heading})")
     texts = list(map(plain_answer, table.texts(heading)))
     return np.array(
         [np.nan if cell is None else cell == "yes" for cell in _checked(table, field, "", texts)], float
@@ -66,7 +66,9 @@ def plain_answer(text: str) -> str:
 def _months(table: CaseTable, heading: str) -> Floats:
     """In months, unless the heading says days, weeks or years."""
     texts = table.sheet.numbers(table.texts(heading))
-    return np.array(_checked(table, replace(TIME, name=heading), time_unit_in(heading), texts), float)
+    return np.array(
+        _checked(table, replace(TIME, label=f"Time ({heading})"), time_unit_in(heading), texts), float
+    )
 
 
 def time_unit_in(heading: str) -> str:

@@ -84,7 +84,7 @@ def egfr_lung_cancer(user, data, tmp_path):
     }.items():
         user.choose(field, option)
     user.type("Age", "-3")
-    assert "Age (age) cannot be -3 years" in user.reads
+    assert "Age cannot be -3 years" in user.reads
     user.type("Age", "66")
     user.add_treatment("gefitinib")
     user.tab("Genomics")
