@@ -4,6 +4,11 @@ import re
 import numpy as np
 import pytest
 
+from oncodesk.imaging import nifti
+from oncodesk.imaging.grid import Grid
+from oncodesk.imaging.radiomics.extract import extract
+from oncodesk.imaging.radiomics.settings import PRESETS
+from oncodesk.imaging.volume import Volume
 from oncodesk.records.patient import Identity
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import follow_up, patients
@@ -12,17 +17,27 @@ from oncodesk.workflows.cohorts.export import export_cohort
 from oncodesk.workflows.cohorts.from_store import StoreFilter
 from oncodesk.workflows.cohorts.matching import Columns, Match
 from oncodesk.workflows.site_packs.planning import training_cohort
-from tests.builders import EGFR_RECORD, add_patient, days_ago, draw_lesion, import_disc, record, write_disc
-from tests.lung_phantoms import lesion
+from tests.builders import (
+    EGFR_RECORD,
+    add_patient,
+    ball,
+    days_ago,
+    draw_lesion,
+    import_disc,
+    record,
+    write_disc,
+)
+from tests.lung_phantoms import lesion, reoriented
 from tests.planted import as_guessed, blood_rows, enter_patient, write_rows
 
 ICI = find_recipe("ici-early-progression")
+EGFR = find_recipe("egfr-radiomics")
 
 
 def test_the_store_gives_values_from_before_treatment_and_says_who_is_left_out(session):
     rows = blood_rows(16)
     entered = [enter_patient(session, row) for row in rows[:12]]
-    record(session, entered[0], "albumin=12 nlr=40")
+    record(session, entered[0], "albumin=12 nlr=40 variant=TP53:R273H")
     enter_patient(session, rows[12], drug="gefitinib")
     enter_patient(session, rows[13], "diagnosis=melanoma stage=I")
     enter_patient(session, rows[14], drug="pembrolizumab")
@@ -93,8 +108,53 @@ def test_a_stored_scan_from_before_treatment_enters_with_its_outcome(
     cohort = gathered.enrolment.cohort
     assert (cohort.patients, cohort.outcome.happened.tolist()) == (["a"], [happened])
     assert cohort.cases[0].mask.voxels.sum() == lesion(12).mask.voxels.sum()
-    export_cohort(session, cohort, tmp_path / "out.csv", radiomics=True)
+    export_cohort(session, gathered.enrolment, tmp_path / "out.csv", radiomics=True)
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[0].count(",") > 100
+
+
+def test_a_mask_meets_only_its_own_scan_and_patient(session, tmp_path):
+    case, other = lesion(12), lesion(12, spacing=(2.5, 0.8, 0.8))
+    two_labels = Volume(case.mask.on(case.image.grid).voxels + np.uint8(1), case.image.grid)
+    masks = {"good": reoriented(case.mask), "foreign": other.mask, "labels": two_labels, "shared": case.mask}
+    for name, mask in masks.items():
+        nifti.write(case.image, tmp_path / f"{name}.nii")
+        nifti.write(mask, tmp_path / f"{name}_mask.nii")
+    files = ["good", "good", "foreign", "labels", "shared", "shared", ""]
+    rows = [
+        {"ID": patient, "Label": 1, "Image": name and f"{name}.nii", "Mask": name and f"{name}_mask.nii"}
+        for patient, name in zip("AABCDEF", files, strict=True)
+    ]
+
+    gathered = training_cohort(session, EGFR, as_guessed(write_rows(tmp_path / "ours.csv", rows), EGFR))
+
+    assert gathered.enrolment.cohort.patients == ["a"]
+    assert [(out.patient, out.heading) for out in gathered.enrolment.left_out] == [
+        ("A", "A further row of the same scan and mask"),
+        ("B", "The mask is not one lesion on that scan"),
+        ("C", "The mask is not one lesion on that scan"),
+        ("D", "The scan or mask is another patient's too"),
+        ("E", "The scan or mask is another patient's too"),
+        ("F", "No usable scan, or in a comparison arm"),
+    ]
+
+
+def test_exported_radiomics_are_the_whole_scans_and_one_scan_is_one_subject(session, tmp_path):
+    grid = Grid.axial((30, 90, 90), (2.5, 0.7, 0.7))
+    image = Volume(np.random.default_rng(0).integers(-900, 300, grid.shape, np.int16), grid)
+    nifti.write(image, tmp_path / "ct.nii")
+    masks = [ball(grid, (x, 21, 23), 5) for x in (20, 43)]
+    for label, mask in enumerate(masks):
+        nifti.write(mask, tmp_path / f"{label}.nii")
+    rows = [{"Label": label, "Image": "ct.nii", "Mask": f"{label}.nii"} for label in (0, 1)]
+    gathered = training_cohort(session, EGFR, as_guessed(write_rows(tmp_path / "ours.csv", rows), EGFR))
+
+    export_cohort(session, gathered.enrolment, tmp_path / "out.csv", radiomics=True)
+
+    exported = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    for row, mask in zip(exported, masks, strict=True):
+        assert row["subject"] == "1"
+        expected = extract(image, mask, PRESETS["lung"])["stat_var"]
+        assert float(row["stat_var"]) == pytest.approx(expected, rel=1e-4)
 
 
 def test_units_codes_and_days_are_matched(session, tmp_path):
@@ -166,11 +226,10 @@ def test_a_patients_later_rows_are_left_out(session, tmp_path):
 def test_the_exported_table_names_nobody_and_reads_back(session, tmp_path):
     rows = blood_rows(50)
     rows[0]["Age"] = 97
-    cohort = training_cohort(
-        session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI)
-    ).enrolment.cohort
+    gathered = training_cohort(session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI))
+    cohort = gathered.enrolment.cohort
 
-    export_cohort(session, cohort, tmp_path / "out.csv")
+    export_cohort(session, gathered.enrolment, tmp_path / "out.csv")
 
     text = (tmp_path / "out.csv").read_text("utf-8-sig")
     assert not re.search(r"(?i)p0-|\d{4}-\d\d", text)
@@ -187,6 +246,13 @@ def test_a_rare_kind_cannot_be_worked_out_from_the_baseline_table(session, tmp_p
     gathered = training_cohort(session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI))
     assert ["Tumour type", "Melanoma 30, others 20", "0"] in gathered.description.baseline.rows
     assert gathered.tumour_types == ["melanoma", "renal"]
+
+
+def test_the_worklist_names_the_treatment_begun_last(session):
+    patient = add_patient(session)
+    record(session, patient, f"treatment=cisplatin intent=adjuvant treatment_end={days_ago(900)}")
+    record(session, patient, f"treatment=gefitinib treatment_start={days_ago(200)}")
+    assert [each.treatment for each in follow_up.overdue(session)] == ["gefitinib"]
 
 
 def test_a_course_that_cannot_have_happened_is_refused(session):

@@ -1,8 +1,8 @@
 """Who of a list of patients enters a cohort, and why each of the others does not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +45,21 @@ _HEADINGS = {
     "driver": "An EGFR or ALK driver",
     "missing-outline": "No scan with an outline",
     "unreadable-image": "The scan or its outline cannot be read",
+    "foreign-outline": "The mask is not one lesion on that scan",
     "unaccepted-outline": "The outline has not been accepted",
     "missing-slices": "Slices are missing through the lesion",
     "outside-size-range": "The lesion is outside the size range",
 }
+
+
+@dataclass(frozen=True)
+class Reread:
+    """Whole scans are too large to keep, so each pass over these entries reads them again."""
+
+    read: Callable[[], Iterable[Entry]]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.read())
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +82,15 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Enrolment:
-    name: str
+    roll: Roll
     cohort: Cohort
     members: list[Entry]
     """One for each row of the cohort."""
     left_out: list[LeftOut]
+
+    @property
+    def name(self) -> str:
+        return self.roll.name
 
     @property
     def considered(self) -> int:
@@ -84,6 +99,18 @@ class Enrolment:
     @property
     def exclusions(self) -> dict[str, int]:
         return dict(Counter(out.heading for out in self.left_out).most_common())
+
+    def narrowed_to(self, cohort: Cohort, why: str) -> "Enrolment":
+        """`cohort` is some of the rows, in their order."""
+        kept = set(map(id, cohort.cases))
+        others = [LeftOut(e.row, e.patient, why, why) for e in self.members if id(e.case) not in kept]
+        members = [entry for entry in self.members if id(entry.case) in kept]
+        return replace(self, cohort=cohort, members=members, left_out=self.left_out + others)
+
+    def uncropped(self) -> Iterator[Entry]:
+        """The members with their whole scans, from a roll that can be read again."""
+        rows = {entry.row for entry in self.members}
+        return (entry for entry in self.roll.entries if entry.row in rows)
 
 
 def enrol(roll: Roll, screen: Screen, progress: Progress = no_progress) -> Enrolment:
@@ -99,7 +126,7 @@ def enrol(roll: Roll, screen: Screen, progress: Progress = no_progress) -> Enrol
             rows.append(index)
     patients = [plain_id(entry.patient or f"row {entry.row}") for entry in members]
     cohort = Cohort(patients, [entry.case for entry in members], roll.outcome[np.array(rows, int)])
-    return Enrolment(roll.name, cohort, members, left_out)
+    return Enrolment(roll, cohort, members, left_out)
 
 
 def for_training(recipe: Recipe) -> Screen:

@@ -7,11 +7,12 @@ import secrets
 from pathlib import Path
 
 from oncodesk.clinical.fields import Quantity, all_fields
-from oncodesk.methods.contract import Cohort
 from oncodesk.packs.case import Case
+from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress, no_progress
 from oncodesk.records.site import UserRole
 from oncodesk.store.disk import write_durably
+from oncodesk.workflows.cohorts.enrolment import Enrolment
 from oncodesk.workflows.session import Session
 
 OLDEST_AGE = 90
@@ -19,10 +20,17 @@ OLDEST_AGE = 90
 
 
 def export_cohort(
-    session: Session, cohort: Cohort, path: Path, radiomics: bool = False, progress: Progress = no_progress
+    session: Session,
+    enrolment: Enrolment,
+    path: Path,
+    radiomics: bool = False,
+    progress: Progress = no_progress,
 ) -> None:
     """Only the app's own fields are written, so no cell holds anything that someone typed."""
     session.require(UserRole.CLINICIAN, "export a cohort")
+    cohort = enrolment.cohort
+    # Resampling is aligned to the scan's centre, so the part that the cohort keeps would give other features.
+    measured = iter(enrolment.uncropped() if radiomics else ())
     patients = list(set(cohort.patients))
     secrets.SystemRandom().shuffle(patients)
     numbers, outcome, rows = {patient: n for n, patient in enumerate(patients, 1)}, cohort.outcome, []
@@ -31,7 +39,7 @@ def export_cohort(
         row: dict[str, object] = {"subject": numbers[patient], "event": int(outcome.event[index])}
         if outcome.is_timed:
             row |= {"months": round(outcome.months[index], 2), "competing": int(outcome.competing[index])}
-        rows.append(row | _cells(case) | (_features(case) if radiomics else {}))
+        rows.append(row | _cells(case) | (_features(next(measured).case) if radiomics else {}))
     rows.sort(key=lambda row: int(str(row["subject"])))
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(heading for row in rows for heading in row)))
@@ -63,5 +71,8 @@ def _features(case: Case) -> dict[str, object]:
 
     if case.image is None or case.mask is None:
         return {}
-    features = extract(case.image, case.mask, PRESETS["lung"])
+    try:
+        features = extract(case.image, case.mask, PRESETS["lung"])
+    except Refusal:  # one outline that is too small to measure leaves its own cells empty
+        return {}
     return {name: "" if math.isnan(value) else f"{value:.6g}" for name, value in features.items()}

@@ -1,6 +1,7 @@
 """A spreadsheet whose columns have been matched, as a cohort."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from oncodesk.clinical.fields import Quantity
@@ -8,16 +9,12 @@ from oncodesk.clinical.spreadsheets import Row, Sheet
 from oncodesk.records.frozen import Frozen
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import CaseTable
-from oncodesk.workflows.cohorts.enrolment import Roll
+from oncodesk.workflows.cohorts.enrolment import Reread, Roll
 from oncodesk.workflows.cohorts.matching import OUTCOME, PATIENT_ID, Columns, Match, Role, is_number_code
+from oncodesk.workflows.cohorts.scans import files_named_for, rightly_paired
 from oncodesk.workflows.outcomes import OutcomeColumns, plain_answer
 from oncodesk.workflows.situations import Topic
 from oncodesk.workflows.studies import Study
-
-_ENDINGS = {
-    "image": (".nii.gz", ".nii", "_image.nii.gz", "_image.nii", ".zip", ""),
-    "mask": ("_mask.nii.gz", "_mask.nii"),
-}
 
 
 class Spreadsheet(Frozen):
@@ -36,8 +33,11 @@ def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
     headings = {name: f"{name} ({match.unit})" if match.unit else name for name, match in matches.items()}
     texts = {headings[name]: _texts(columns, roles.get(name), match) for name, match in matches.items()}
     folder = source.scans or source.path.parent
-    for name in _ENDINGS if topic.needs_outline else ():
-        texts[name] = texts.get(name) or _files_named_for(texts.get(PATIENT_ID), name, folder)
+    if topic.needs_outline:
+        for name in ("image", "mask"):
+            texts[name] = texts.get(name) or files_named_for(texts.get(PATIENT_ID), name, folder)
+        # Two lesions on one scan are one patient's, and must stay in one fold.
+        texts.setdefault(PATIENT_ID, texts["image"])
     rows = [
         Row(row.number, [*cells, *row.cells[len(columns.sheet.headings) :]])
         for row, *cells in zip(columns.sheet.rows, *texts.values(), strict=True)
@@ -45,7 +45,11 @@ def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
     outcome = OutcomeColumns(*map(headings.get, ("time", "event", "label", "competing")))
     own_names = [*(spec.name for spec in topic.inputs), *outcome.headings]
     table = CaseTable(source.path.name, Sheet(list(texts), rows), own_names, folder)
-    return Study(source.path, outcome).roll(table, topic)
+    study = Study(source.path, outcome)
+    roll = study.roll(table, topic)
+    if not topic.needs_outline:
+        return roll
+    return replace(roll, entries=Reread(lambda: rightly_paired(table, study.roll(table, topic).entries)))
 
 
 def _check(columns: Columns, roles: dict[str, Role], matches: dict[str, Match]) -> None:
@@ -69,18 +73,3 @@ def _texts(columns: Columns, role: Role | None, match: Match) -> list[str]:
         return columns.sheet.numbers(cells)
     is_choice = role and role.field
     return [match.codes.get(cell, plain_answer(cell) if is_choice else cell) for cell in cells]
-
-
-def _files_named_for(patients: list[str] | None, kind: str, folder: Path) -> list[str]:
-    if patients is None:
-        raise Refusal(
-            f"Choose the column that names each {kind}, or the patient ID that its file is named for."
-        )
-    try:
-        present = {path.name.casefold(): path.name for path in folder.iterdir()}
-    except OSError as error:
-        raise Refusal(f"{folder} cannot be read: {error.strerror}.") from None
-    candidates = (
-        [f"{patient}{ending}".casefold() for ending in _ENDINGS[kind] if patient] for patient in patients
-    )
-    return [next((present[name] for name in names if name in present), "") for names in candidates]

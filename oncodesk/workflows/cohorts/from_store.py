@@ -24,7 +24,7 @@ from oncodesk.records.progress import Progress
 from oncodesk.workflows.assessing import Images, missing_slices
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.catalogue import ready_recipes
-from oncodesk.workflows.cohorts.enrolment import GENERAL, Roll
+from oncodesk.workflows.cohorts.enrolment import GENERAL, Reread, Roll
 from oncodesk.workflows.patients import all_charts
 from oncodesk.workflows.session import Session
 from oncodesk.workflows.situations import Situation, Topic, situations
@@ -61,9 +61,9 @@ class StoreFilter(Frozen):
             return "Not the chosen diagnosis"
         if self.drug and not any(self.drug in t.drugs for t in treatments if t.has_begun):
             return "Not the chosen drug"
-        if self.gene and not any(
-            v.gene == self.gene and self.change in ("", v.change) for v in chart.variants
-        ):
+        # A variant found on treatment would pick those who were biopsied because they progressed.
+        variants = episode.then.variants if episode.treatment else chart.variants
+        if self.gene and not any(v.gene == self.gene and self.change in ("", v.change) for v in variants):
             return "Not the chosen variant"
         return None if self.earliest <= episode.day <= self.latest else "Outside the chosen dates"
 
@@ -93,7 +93,7 @@ def store_roll(session: Session, topic: Topic, wanted: StoreFilter, progress: Pr
             yield Entry(number, chart.patient.id, case, objections, chart.patient.key)
 
     has_outcome = np.array([answer is not None for answer in answers], bool)
-    return Roll(NAME, entries(), _outcome(answers, topic.horizon_months), has_outcome)
+    return Roll(NAME, Reread(entries), _outcome(answers, topic.horizon_months), has_outcome)
 
 
 def _first_episode(topic: Topic, endpoint: Endpoint, wanted: StoreFilter, chart: Chart) -> _Found:

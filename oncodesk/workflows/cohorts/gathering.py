@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oncodesk.clinical.inputs import tumour_type
 from oncodesk.evidence.cohorts import Description
 from oncodesk.evidence.summaries import SMALLEST_GROUP
+from oncodesk.methods.contract import Cohort
 from oncodesk.packs.case import Case
 from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Reason
@@ -39,6 +40,8 @@ class Gathered:
     description: Description
     objection: str | None
     """Why it cannot be used."""
+    with_set_aside: Cohort | None = None
+    """For training: the cohort with the rows that are only compared with it, such as another arm's."""
 
     def usable(self) -> Enrolment:
         if self.objection:

@@ -20,14 +20,14 @@ _START_UP_S = 10
 def training_cohort(
     session: Session, ready: Recipe, source: Source, progress: Progress = no_progress
 ) -> Gathered:
-    enrolment = gather(session, ready, source, for_training(ready), progress)
-    cohort, set_aside = divided(ready, enrolment.cohort)
-    exclusions = enrolment.exclusions | ({_NOT_TRAINED_ON: len(set_aside)} if len(set_aside) else {})
-    description = describe_cohort(cohort, ready.inputs, exclusions)
+    everyone = gather(session, ready, source, for_training(ready), progress)
+    cohort, _ = divided(ready, everyone.cohort)
+    enrolment = everyone.narrowed_to(cohort, _NOT_TRAINED_ON)
+    description = describe_cohort(cohort, ready.inputs, enrolment.exclusions)
     if not (objection := shortfall(ready, cohort)):
         is_enough, sentences = _sample_size(ready, cohort)
         description = description.model_copy(update={"sample_size": sentences, "is_enough": is_enough})
-    return Gathered(source, enrolment, description, objection)
+    return Gathered(source, enrolment, description, objection, everyone.cohort)
 
 
 def local_recipe(session: Session, ready: Recipe, gathered: Gathered, quick: bool) -> Recipe:

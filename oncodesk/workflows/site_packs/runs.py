@@ -82,7 +82,8 @@ class Run:
         # Checkpoints are named for the recipe, so its date must not move when training resumes.
         recipe = recipe.model_copy(update={"version": str(self.record.made_at.date())})
         self.state = State(steps=fold_count(find_method(recipe.method), recipe) + 2)
-        pack = run_apart(partial(build_pack, recipe, enrolment.cohort, None, workspace=workspace), self._hear)
+        cohort = gathered.with_set_aside or enrolment.cohort
+        pack = run_apart(partial(build_pack, recipe, cohort, None, workspace=workspace), self._hear)
         made = SitePack(question=self.record.question, origin=PackOrigin.TRAINED, made_by=session.user)
         marks = marks_of(session, enrolment.members, pack.manifest.inputs)
         with session.changing("finish training", detail=recipe.name) as db:

@@ -178,9 +178,9 @@ class CohortSheet(Sheet):
         )
 
         def write(path: Path) -> None:
-            cohort, wanted = gathered.enrolment.cohort, radiomics.value
+            wanted = radiomics.value
             sheet.work(
-                lambda progress: export_cohort(self.session, cohort, path, wanted, progress),
+                lambda progress: export_cohort(self.session, gathered.enrolment, path, wanted, progress),
                 lambda _: sheet.present(label(f"Saved as {path}", wrap=True), leave="Close"),
             )
 
