@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import lzma
 import zipfile
 import zlib
 from codecs import BOM_UTF8
@@ -153,7 +154,15 @@ def _read(path: Path, name: str) -> bytes:
                 return file.read(entry.file_size)
     except (FileNotFoundError, KeyError):
         raise Refusal(f"{path} is not a whole pack: it has no {name}.") from None
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+    ) as error:
         raise Refusal(f"{path} cannot be read as a pack: {error}.") from None
 
 

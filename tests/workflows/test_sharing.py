@@ -18,6 +18,8 @@ from oncodesk.records.problems import Refusal
 from oncodesk.workflows.catalogue import BUNDLED, find_pack
 from oncodesk.workflows.prediction import predict
 from oncodesk.workflows.site_packs import approval, library, local_tests, sharing
+from oncodesk.workflows.site_packs.model_report import model_report
+from tests.builders import pdf_pages
 from tests.planted import as_guessed, blood_rows, write_rows
 
 ICI = "ici-early-progression"
@@ -142,15 +144,57 @@ def test_a_wrapped_network_gets_its_own_units_and_earns_its_grade_here(session, 
         sharing.import_pack(session, sharing.Checked(load_pack(tmp_path / "shared.zip")))
 
 
-def test_a_wrapped_lightgbm_model_scores_as_lightgbm_does(wrapped):
+@pytest.mark.parametrize(("output", "newline"), [("log-odds", "\n"), ("probability", "\r\n")])
+def test_a_wrapped_lightgbm_model_scores_as_lightgbm_does(wrapped, output, newline):
     rows = np.random.default_rng(0).uniform([2, 1, 0], [5, 10, 1], (200, 3))
-    booster = lightgbm.train(
-        {"objective": "binary", "verbose": -1}, lightgbm.Dataset(rows, rows[:, 0] < 3.5), 10
+    patients = lightgbm.Dataset(rows, rows[:, 0] < 3.5, feature_name=["ALB", "NLR", "male"])
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, patients, 10)
+    (wrapped / "model.txt").write_text(booster.model_to_string(), "utf-8", newline=newline)
+    pack = load_pack(
+        edit(wrapped, lambda manifest: manifest["model"].update(file="model.txt", output=output))
     )
-    booster.save_model(wrapped / "model.txt")
-    pack = load_pack(edit(wrapped, lambda manifest: manifest["model"].update(file="model.txt")))
-    assert predict(pack, PATIENT).probability == booster.predict([[3.0, 8, 1]])[0]
+    assert predict(pack, PATIENT).probability == pytest.approx(booster.predict([[3.0, 8, 1]])[0])
     assert pack.manifest.files == {"model.txt": sha256((wrapped / "model.txt").read_bytes())}
+    with pytest.raises(Refusal, match="own order: ALB, NLR, male"):
+        predict(load_pack(edit(wrapped, lambda manifest: manifest["model"]["columns"].reverse())), PATIENT)
+
+
+@pytest.mark.parametrize(
+    ("output", "numbers", "message"),
+    [
+        ("log-odds", np.float32([-1, 1]), "not one log-odds"),
+        ("probability", np.float32([0.1, 0.4]), "not one probability"),
+        ("probability", np.int64([1]), "is a class"),
+    ],
+)
+def test_an_output_that_may_not_be_the_risk_is_refused(wrapped, output, numbers, message):
+    network = logistic_network()
+    network.graph.node.append(helper.make_node("Constant", [], ["y"], value=numpy_helper.from_array(numbers)))
+    network.graph.output.append(helper.make_empty_tensor_value_info("y"))
+    onnx.save(network, wrapped / "model.onnx")
+    with pytest.raises(Refusal, match=message):
+        predict(load_pack(edit(wrapped, lambda manifest: manifest["model"].update(output=output))), PATIENT)
+
+
+def test_a_pack_cannot_take_the_place_of_another_question_by_its_name(wrapped):
+    with pytest.raises(Refusal, match="another question"):
+        sharing.check_pack(edit(wrapped, lambda manifest: manifest.update(name="egfr-tki-failure")))
+
+
+def test_the_report_of_an_untested_model_claims_no_test(session, wrapped):
+    sharing.import_pack(session, sharing.Checked(load_pack(wrapped)))
+    text = " ".join(pdf_pages(model_report(session, library.versions(session)[-1])))
+    assert "It has not been tested" in text
+    assert not re.search("had not seen|is averaged|Performance", text)
+
+
+def test_a_damaged_lzma_archive_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "pack.zip", "w", zipfile.ZIP_LZMA) as archive:
+        archive.write(BUNDLED / ICI / "pack.json", "pack.json")
+    whole = (tmp_path / "pack.zip").read_bytes()
+    (tmp_path / "pack.zip").write_bytes(whole[:100] + bytes(100) + whole[200:])
+    with pytest.raises(Refusal, match="cannot be read as a pack"):
+        load_pack(tmp_path / "pack.zip")
 
 
 @pytest.mark.parametrize(

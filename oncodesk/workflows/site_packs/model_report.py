@@ -26,12 +26,20 @@ Section = dict[str, Any]
 
 _NOT_KEPT = "This version does not keep it. See the report of whoever trained the model."
 _FOR_THE_AUTHORS = (
-    "The software cannot know these: background and health inequalities (3), the dates and setting of "
-    "the data "
-    "(5b, 6a), how outcomes and predictors were assessed and whether blind (8b, 8c, 9c), ethical "
-    "approval (17), "
-    "funding, conflicts of interest, protocol, registration and sharing (18), patient and public involvement "
-    "(19), and the interpretation beside earlier studies (25)."
+    "The software cannot know these: background and health inequalities (3a, 3c), the dates, setting and "
+    "treatments (5b, 6a, 6c), who assessed outcomes and predictors and whether blind (8b, 8c, 9b, 9c), why "
+    "these predictors were chosen (9a), differences between centres (12d, 23b) and between the training and "
+    "test settings (16), ethical approval (17), funding, conflicts of interest, protocol, registration and "
+    "sharing (18), patient and public involvement (19), the interpretation beside earlier studies (25), and "
+    "next steps (27c)."
+)
+_HELD_OUT = (
+    "Every figure is from patients whom the model had not seen: five folds split by patient, with all "
+    "selection, tuning and calibration inside them, or separate cohorts."
+)
+_MEASURES = (
+    "Discrimination, the Brier score, calibration and net benefit. Censored patients are weighted by the "
+    "inverse chance of being followed. Intervals are from 1,000 resamples."
 )
 
 
@@ -47,8 +55,9 @@ def model_report(session: Session, version: Version) -> bytes:
         _summary(manifest),
         _methods(manifest, None if manifest.recalibration else cohort),
         *_participants(manifest, cohort),
-        _performance(manifest),
     ]
+    if manifest.evidence.headline.patients:
+        sections.append(_performance(manifest))
     if test := library.deciding_test(version.tests):
         sections.append(_local_test(manifest, local_tests.findings_of(session, test)))
     sections.append(_discussion(manifest))
@@ -78,12 +87,13 @@ def _section(
 
 
 def _summary(manifest: Manifest) -> Section:
+    meaning = GRADE_MEANINGS[manifest.grade] if manifest.evidence.headline.patients else ""
     return _section(
         "Summary",
         [
             ("1, 4 Question", manifest.question),
             ("2 Result", evidence_text.headline(manifest.evidence)),
-            ("2 Grade", f"{manifest.grade}. {GRADE_MEANINGS[manifest.grade]}"),
+            ("2 Grade", f"{manifest.grade}. {meaning}"),
             ("3b Intended use", f"{who_it_is_for(manifest)} Not for: {manifest.not_for}"),
         ],
     )
@@ -92,8 +102,12 @@ def _summary(manifest: Manifest) -> Section:
 def _methods(manifest: Manifest, cohort: Description | None) -> Section:
     endpoint = endpoint_of(manifest)
     inputs = ["CT with an outline"] * manifest.needs_outline + [spec.label for spec in manifest.inputs]
-    method = (
-        "A model from elsewhere." if manifest.method == WRAPPED else find_method(manifest.method).description
+    is_wrapped = manifest.method == WRAPPED
+    method = "A model from elsewhere." if is_wrapped else find_method(manifest.method).description
+    missing = (
+        "A patient who lacks an input is not scored."
+        if all(spec.required for spec in manifest.inputs)
+        else "An unknown input is averaged over its training distribution when scoring."
     )
     settings = (
         ", ".join(f"{name} = {value}" for name, value in manifest.settings.items()) or "The method's own"
@@ -117,19 +131,14 @@ def _methods(manifest: Manifest, cohort: Description | None) -> Section:
                 f"The {manifest.subjects} who {manifest.outcome}. {endpoint.definition if endpoint else ''}",
             ),
             (
-                "9 Predictors",
+                "9b Predictors",
                 f"{', '.join(inputs)}; from before treatment, which in a spreadsheet is taken on trust.",
             ),
             ("10 Sample size", " ".join(cohort.sample_size) if cohort else _NOT_KEPT),
-            ("11 Missing data", "An unknown input is averaged over its training distribution when scoring."),
-            ("12, 13 Analysis", method),
-            (
-                "12e, 16 Testing",
-                "Every figure is from patients whom the model had not seen: five folds split by patient, "
-                "with all "
-                "selection, tuning and calibration inside them, or separate cohorts. Censored patients are "
-                "weighted by the inverse chance of being followed. Intervals are from 1,000 resamples.",
-            ),
+            ("11 Missing data", missing),
+            ("12a Partition", "" if is_wrapped else _HELD_OUT),
+            ("12b, 12c, 13 Model", method),
+            ("12e Measures", _MEASURES),
             ("12f, 24 Updating", updating),
             (
                 "14 Fairness",
@@ -143,7 +152,7 @@ def _methods(manifest: Manifest, cohort: Description | None) -> Section:
                 ),
             ),
             (
-                "22 Specification",
+                "12g, 22 Specification",
                 f"The exported pack is the whole model. Seed {manifest.seed}. Settings: {settings}.",
             ),
         ],
@@ -162,7 +171,7 @@ def _performance(manifest: Manifest) -> Section:
     evidence = manifest.evidence
     items = [("23a Calibration", evidence_text.calibration(evidence))]
     tables = [evidence_text.performance_table([evidence]), *evidence.tables]
-    return _section("Performance (23)", items, tables, evidence_figures(evidence))
+    return _section("Performance (23a)", items, tables, evidence_figures(evidence))
 
 
 def _local_test(manifest: Manifest, findings: local_tests.Findings) -> Section:
@@ -174,7 +183,7 @@ def _local_test(manifest: Manifest, findings: local_tests.Findings) -> Section:
     ]
     tables = [evidence_text.performance_table(list(findings.evidence.values())), findings.shift]
     figures = {"Flow of patients": flow_chart(findings.cohort), **evidence_figures(everyone)}
-    return _section("Test at this hospital (20c, 23)", items, tables, figures)
+    return _section("Test at this hospital (20c, 23a)", items, tables, figures)
 
 
 def _discussion(manifest: Manifest) -> Section:
@@ -187,7 +196,7 @@ def _discussion(manifest: Manifest) -> Section:
     )
     items = [
         ("26 Limitations", " ".join(limits)),
-        ("27 Use in care", usability),
+        ("27a, 27b Use in care", usability),
         ("To be added", _FOR_THE_AUTHORS),
     ]
     return _section("Discussion", items)

@@ -90,6 +90,8 @@ def _misfit(manifest: Manifest) -> str | None:
         return f"its indication “{manifest.indication}” is none of {', '.join(INDICATIONS)}"
     if manifest.endpoint and manifest.endpoint not in ENDPOINTS:
         return f"its endpoint “{manifest.endpoint}” is none of {', '.join(ENDPOINTS)}"
+    if (ready := ready_recipes().get(manifest.name)) and ready.outcome != manifest.outcome:
+        return f"its name is that of another question, whose patients “{ready.outcome}”"
     if manifest.evidence.local:
         return "it claims to have been tested at this hospital"
     plain = manifest.plain_model.inputs if manifest.plain_model else []
