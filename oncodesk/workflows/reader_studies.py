@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from oncodesk.evidence.summaries import Table
-from oncodesk.imaging.grid import Grid
+from oncodesk.imaging.grid import Floats, Grid
 from oncodesk.imaging.volume import Volume
 from oncodesk.methods.lesions.scorer import lesion_of
 from oncodesk.packs.case import Case
@@ -25,6 +25,7 @@ from oncodesk.report.reader_results import study_tables
 from oncodesk.store import rows, tables
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.cohorts.from_spreadsheet import Spreadsheet
+from oncodesk.workflows.cohorts.from_store import endpoint_of
 from oncodesk.workflows.cohorts.gathering import Gathered, Source
 from oncodesk.workflows.prediction import risks_of
 from oncodesk.workflows.session import Session
@@ -34,7 +35,8 @@ from oncodesk.workflows.site_packs.local_tests import unseen_cohort
 WASHOUT_DAYS = 28
 MOST_CASES = 300
 
-_BACKGROUND = ("sex", "age", "smoking", "diagnosis", "histology", "stage", "t_stage", "n_stage", "m_stage")
+_PERSON = ("sex", "age", "smoking")
+_DISEASE = ("diagnosis", "histology", "stage", "t_stage", "n_stage", "m_stage")
 _FIELD_MM = 160
 _MOST_SLICES = 25
 
@@ -43,6 +45,12 @@ _MOST_SLICES = 25
 class Pictured(Gathered):
     scans: dict[int, bytes] = field(default_factory=dict)
     """By the entry's row."""
+
+
+class Scan(NamedTuple):
+    volume: Volume
+    corners: Floats
+    """Of the box that holds the lesion in question."""
 
 
 class Turn(NamedTuple):
@@ -135,23 +143,26 @@ def answer(session: Session, study: ReaderStudy, case_key: str, yes: bool) -> Tu
         return _turn(db, study, session.user)
 
 
-def scan_of(session: Session, case_key: str) -> Volume | None:
+def scan_of(session: Session, case_key: str) -> Scan | None:
     with session.store.reading() as db:
         packed = db.scalar(sa.select(tables.reader_cases.c.scan).filter_by(key=case_key))
     if packed is None:
         return None
     arrays = np.load(io.BytesIO(packed))
-    return Volume(arrays["voxels"], Grid(arrays["voxels"].shape, arrays["affine"]))
+    voxels = arrays["voxels"]
+    return Scan(Volume(voxels, Grid(voxels.shape, arrays["affine"])), arrays["corners"])
 
 
 def results(session: Session, study: ReaderStudy) -> list[Table]:
-    """Of finished rounds. A reader who is under way sees none, as they would hint at the outcomes."""
+    """Of finished rounds. Whoever has cases still to read sees none, as they would hint at the outcomes."""
     with session.store.reading() as db:
         mine = _turn(db, study, session.user)
         cases = rows.select(db, ReaderCase, study_key=study.key)
         readings = rows.select(db, Reading, study_key=study.key)
-    is_under_way = (mine.assisted or mine.done) and (mine.case_key or mine.opens)
-    return [] if is_under_way or not cases else study_tables(study, cases, readings)
+    runs_it = session.user == study.made_by or session.role is UserRole.ADMINISTRATOR
+    is_reader = mine.assisted or mine.done or (session.can_edit and not runs_it)
+    is_blinded = is_reader and (mine.case_key or mine.opens)
+    return [] if is_blinded or not cases else study_tables(study, cases, readings)
 
 
 def _turn(db: sa.Connection, study: ReaderStudy, reader: str) -> Turn:
@@ -176,7 +187,9 @@ def _turn(db: sa.Connection, study: ReaderStudy, reader: str) -> Turn:
 
 
 def _facts(manifest: Manifest, case: Case, conventional: bool) -> tuple[tuple[str, str], ...]:
-    names = dict.fromkeys([*_BACKGROUND, *(spec.name for spec in manifest.inputs)])
+    # Where the outcome is none of the record's, as for a nodule, the diagnosis may be the answer.
+    disease = _DISEASE if endpoint_of(manifest) else ()
+    names = dict.fromkeys([*_PERSON, *disease, *(spec.name for spec in manifest.inputs)])
     known = ((field_of(name), case.values[name]) for name in names if name in case.values)
     return tuple(
         (entry.label, entry.show(math.floor(float(value)) if entry.name == "age" else value, conventional))
@@ -191,5 +204,6 @@ def _packed_scan(case: Case) -> bytes:
     _, rows_around, columns_around = image.grid.box_around(corners.mean(axis=0), _FIELD_MM / 2)
     near = image.cropped((image.grid.box_around(corners, 5)[0], rows_around, columns_around))
     step, file = math.ceil(len(near.voxels) / _MOST_SLICES), io.BytesIO()
-    np.savez_compressed(file, voxels=near.voxels[::step], affine=near.grid.affine * [step, 1, 1, 1])
+    affine = near.grid.affine * [step, 1, 1, 1]
+    np.savez_compressed(file, voxels=near.voxels[::step], affine=affine, corners=corners)
     return file.getvalue()

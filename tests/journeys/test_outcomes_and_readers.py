@@ -5,8 +5,10 @@ import shutil
 from contextlib import closing
 from datetime import date, datetime, timedelta
 
+import pytest
 from PySide6.QtSvgWidgets import QSvgWidget
 
+from oncodesk.clinical.indications import judge
 from oncodesk.records.learning import ReaderCase
 from oncodesk.records.site import UserRole
 from oncodesk.store import rows, tables
@@ -27,6 +29,13 @@ def test_an_overdue_patient_is_found_and_their_outcome_recorded(user, session):
     user.look("worklist")
     user.click_row("Overdue", 0)
     assert "Follow-up is overdue" in user.reads
+    user.click("Add treatment")
+    user.type("Drugs", "radiotherapy")
+    user.choose("Status", "Current")
+    user.type("Start", str(days_ago(200)))
+    user.click("Save")
+    assert [treatment.line for treatment in user.chart.treatments] == [1, 1]
+    assert not judge("egfr-tki-first-line", user.chart).objections
     user.click("Record outcome")
     user.choose("Event", "Progression")
     user.choose("Pattern", "Oligoprogression")
@@ -95,7 +104,8 @@ def test_a_pack_is_tested_on_the_records_recalibrated_and_shared(
 
 def test_a_reader_study_is_blind_until_the_washout_has_passed(user, session, store, tmp_path):
     open_question(user, "nodule-suspicion")
-    bring(user, "Reader study…", write_rows(tmp_path / "ours.csv", scan_rows(tmp_path)))
+    nodules = [row | {"Histology": ("benign", "squamous")[row["Label"]]} for row in scan_rows(tmp_path)]
+    bring(user, "Reader study…", write_rows(tmp_path / "ours.csv", nodules))
     user.click("Next")
     user.type("Cases", "10")
     user.click("Create the study")
@@ -115,12 +125,16 @@ def test_a_reader_study_is_blind_until_the_washout_has_passed(user, session, sto
 
     blind = read_round(right=False)
     assert "The model gives" not in blind
+    assert "Histology" not in blind
+    scan = reader_studies.scan_of(session, next(iter(truth)))
+    assert scan.corners.mean(axis=0) == pytest.approx([0, 0, 0])
     assert not re.search(r"\bct\d", blind)
     assert f"opens on {date.today() + timedelta(28)}" in user.reads
     assert "Accuracy" not in user.reads
 
     administration.add_account(session, "second", "another horse", UserRole.CLINICIAN)
     with closing(sign_in(store, "second", "another horse")) as second:
+        assert reader_studies.results(second, study) == []
         while key := reader_studies.turn(second, study).case_key:
             reader_studies.answer(second, study, key, not truth[key])
     with session.store.engine.begin() as db:

@@ -91,7 +91,7 @@ class ReaderStudies(Slot):
         )
         tables = [part for table in results for part in (label(table.title, "strong"), table_grid(table))]
         waiting = label(
-            "Results show once a round is finished, but not to a reader who is under way.", "muted"
+            "Results show once a round is finished, but not to a reader who has cases left.", "muted"
         )
         return panel(
             study.title,

@@ -1,15 +1,16 @@
 """One reader's way through a study's cases."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QSlider, QWidget
 
 from oncodesk.imaging.display import PRESETS
-from oncodesk.imaging.volume import Volume
 from oncodesk.packs.result import percent
 from oncodesk.records.learning import ReaderStudy
 from oncodesk.report.key_image import Shot, picture
 from oncodesk.workflows import reader_studies
-from oncodesk.workflows.reader_studies import Turn
+from oncodesk.workflows.reader_studies import Scan, Turn
 from oncodesk.workflows.session import Session
 from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.sheet import Sheet
@@ -18,6 +19,7 @@ from oncodesk_ui.kit.widgets import Chooser, Note, Slot, button, column, label, 
 from oncodesk_ui.models.evidence import facts, later
 
 _PICTURE = 380
+_CLEAR_OF_THE_LESION_MM = 5
 
 
 def progress_text(turn: Turn) -> str:
@@ -50,7 +52,9 @@ class ReadingSheet(Sheet):
                 f"(yes is above {percent(self._study.threshold)}). It is right in "
                 f"{turn.model_accuracy:.0%} of these cases."
             )
-        known = column(facts(list(turn.facts)), Note(score), None, gap=12)
+        known = column(
+            label(self._study.title, "strong", True), facts(list(turn.facts)), Note(score), None, gap=12
+        )
         scan = later(lambda: reader_studies.scan_of(self._session, case_key), _Slices)
         # Choosing and going on are two steps, so that a double click cannot answer the next case too.
         choice = QButtonGroup(scan)
@@ -78,8 +82,9 @@ class ReadingSheet(Sheet):
 
 
 class _Slices(QWidget):
-    def __init__(self, volume: Volume) -> None:
+    def __init__(self, scan: Scan) -> None:
         super().__init__()
+        volume, self._corners = scan
         self._volume, self._picture = volume, Slot()
         self._picture.setFixedSize(_PICTURE, _PICTURE)
         self._slider = QSlider(Qt.Orientation.Horizontal)
@@ -94,9 +99,16 @@ class _Slices(QWidget):
 
     def _draw(self, _: object = None) -> None:
         grid, ink = self._volume.grid, theme.ink()
-        x, y, z = grid.to_lps([self._slider.value(), grid.shape[1] / 2, grid.shape[2] / 2]).tolist()
+        x, y, z = grid.to_lps(
+            [self._slider.value(), (grid.shape[1] - 1) / 2, (grid.shape[2] - 1) / 2]
+        ).tolist()
         field_mm = float(max(grid.spacing[1:] * grid.shape[1:]))
-        shot = Shot(self._volume, (x, y, z), PRESETS[self._window.value], field_mm=field_mm)
+        # A frame says which lesion is meant. Its outline would hide the margin that the reader judges.
+        right, front, _ = self._corners.min(axis=0) - _CLEAR_OF_THE_LESION_MM
+        left, back, _ = self._corners.max(axis=0) + _CLEAR_OF_THE_LESION_MM
+        frame = [(right, front, z), (left, front, z), (left, back, z), (right, back, z)]
+        lines = list(pairwise([*frame, frame[0]]))
+        shot = Shot(self._volume, (x, y, z), PRESETS[self._window.value], field_mm=field_mm, lines=lines)
         tasks().run(
             self,
             lambda: picture(shot, ink),
