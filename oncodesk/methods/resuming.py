@@ -2,6 +2,7 @@
 
 import hashlib
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -27,19 +28,38 @@ def checkpoint_for(job: Job, stage: str) -> Path | None:
 
 
 def fit_or_resume(method: Method, job: Job) -> Fitted:
-    """Rivals cannot be kept, so a method that has some is fitted again, from its networks' checkpoints."""
+    """Rivals cannot be kept, so a method that has some is fitted again, from the stages that it kept."""
     checkpoint = checkpoint_for(job, "fitted")
     if checkpoint and checkpoint.exists():
-        with zipfile.ZipFile(checkpoint) as archive:
-            files = {name: archive.read(name) for name in archive.namelist()}
-        return Fitted(Model(*_DESCRIPTION.validate_json(files.pop(_DESCRIPTION_NAME)), files))
+        return Fitted(_load(checkpoint))
     fitted = method.fit(job)
     if checkpoint and not fitted.rivals:
-        model, unfinished = fitted.model, checkpoint.with_suffix(".part")
-        checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(unfinished, "w") as archive:
-            archive.writestr(_DESCRIPTION_NAME, _DESCRIPTION.dump_json((model.inputs, model.parameters)))
-            for name, content in model.files.items():
-                archive.writestr(name, content)
-        unfinished.replace(checkpoint)
+        _save(fitted.model, checkpoint)
     return fitted
+
+
+def kept(job: Job, stage: str, learn: Callable[[Job], Model]) -> Model:
+    """A slow stage of a method that has rivals."""
+    checkpoint = checkpoint_for(job, stage)
+    if checkpoint and checkpoint.exists():
+        return _load(checkpoint)
+    model = learn(job)
+    if checkpoint:
+        _save(model, checkpoint)
+    return model
+
+
+def _load(checkpoint: Path) -> Model:
+    with zipfile.ZipFile(checkpoint) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    return Model(*_DESCRIPTION.validate_json(files.pop(_DESCRIPTION_NAME)), files)
+
+
+def _save(model: Model, checkpoint: Path) -> None:
+    unfinished = checkpoint.with_suffix(".part")
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(unfinished, "w") as archive:
+        archive.writestr(_DESCRIPTION_NAME, _DESCRIPTION.dump_json((model.inputs, model.parameters)))
+        for name, content in model.files.items():
+            archive.writestr(name, content)
+    unfinished.replace(checkpoint)

@@ -23,6 +23,7 @@ from oncodesk.methods.lesions.trees import BOOSTED, grow
 from oncodesk.methods.radiomics.scorer import TREES, Parameters, columns, measure
 from oncodesk.methods.radiomics.selection import select
 from oncodesk.methods.radiomics.settings import Settings
+from oncodesk.methods.resuming import kept
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import describe
 from oncodesk.packs.manifest import Input
@@ -93,12 +94,17 @@ def readings(cohort: Cohort) -> tuple[list[str], Floats, Floats]:
     return list(first[0]), own, other_outline
 
 
-def _fit_classifiers(job: Job) -> _Classifiers:
+def _select_features(job: Job) -> Model:
     cohort, outcome, seed = job.cohort, job.cohort.outcome, job.recipe.seed
     names, first, second = readings(cohort)
     folds = stratified_folds(cohort.patients, outcome, seed)
     chosen = select(first, second, outcome, folds, job.settings(Settings).least_icc)
-    features = {names[column]: float(np.median(first[:, column])) for column in chosen}
+    return Model([], {names[column]: float(np.median(first[:, column])) for column in chosen})
+
+
+def _fit_classifiers(job: Job) -> _Classifiers:
+    cohort, outcome, seed = job.cohort, job.cohort.outcome, job.recipe.seed
+    features = kept(job, "features", _select_features).parameters
     classifiers = _Classifiers(features, describe(job.recipe.inputs, cohort.cases), {})
     matrix = classifiers.matrix(cohort.cases)
     classifiers.models[_PACKED] = grow(BOOSTED, matrix, outcome, seed)

@@ -9,6 +9,7 @@ from oncodesk.evidence.outcome import Floats, Outcome
 from oncodesk.evidence.splits import splits, stratified_folds
 from oncodesk.evidence.survival import kaplan_meier
 from oncodesk.methods.contract import Fitted, Job
+from oncodesk.methods.resuming import kept
 from oncodesk.methods.safe_mil.bags import effectiveness, expected_months, sample_bags
 from oncodesk.methods.safe_mil.model import ABUNDANCE, Network, Parameters, SurvivalMap, network_risk, scaled
 from oncodesk.methods.safe_mil.settings import Settings
@@ -27,6 +28,11 @@ _INNER_FOLDS = 3
 
 
 def fit(job: Job) -> Fitted:
+    model, cohort = kept(job, "networks", _fit_model), job.cohort
+    return Fitted(model, {"Cox regression": _cox_rival(model.inputs, cohort.cases, cohort.outcome)})
+
+
+def _fit_model(job: Job) -> Model:
     settings, cohort, seed = job.settings(Settings), job.cohort, job.recipe.seed
     inputs = describe(job.recipe.inputs, cohort.cases)
     if len(inputs) > MOST_INPUTS:
@@ -51,19 +57,18 @@ def fit(job: Job) -> Fitted:
         horizon_months=cohort.outcome.horizon,
         cut_point=search_threshold(abundance, risk, settings.threshold_margin),
     )
-    rivals = {"Cox regression": _cox_rival(inputs, cohort.cases, cohort.outcome)}
-    return Fitted(Model(inputs, parameters.model_dump()), rivals)
+    return Model(inputs, parameters.model_dump())
 
 
 def fit_network(
     inputs: list[Input], matrix: Floats, outcome: Outcome, settings: Settings, seed: int
 ) -> Network:
     completed, months = Completed(inputs, matrix), expected_months(outcome)
-    features, kept = completed.mean(scaled(inputs, completed.rows)), months >= settings.shortest_months
-    if not kept.any():
+    features, lasted = completed.mean(scaled(inputs, completed.rows)), months >= settings.shortest_months
+    if not lasted.any():
         raise Refusal(f"No patient lasted {settings.shortest_months:g} months (shortest_months).")
     return train_network(
-        sample_bags(features[kept], effectiveness(months[kept]), settings.bags, seed), settings, seed
+        sample_bags(features[lasted], effectiveness(months[lasted]), settings.bags, seed), settings, seed
     )
 
 
