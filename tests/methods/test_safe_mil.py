@@ -2,14 +2,17 @@ import numpy as np
 import pytest
 import torch
 
+from oncodesk.evidence import cox
 from oncodesk.evidence.outcome import Outcome
 from oncodesk.methods.building import build_pack
 from oncodesk.methods.safe_mil.bags import Bags, effectiveness, expected_months, sample_bags
+from oncodesk.methods.safe_mil.findings import _hazard_ratios
 from oncodesk.methods.safe_mil.fitting import fit_survival_map
 from oncodesk.methods.safe_mil.settings import Settings
 from oncodesk.methods.safe_mil.threshold import search_threshold
 from oncodesk.methods.safe_mil.training import loss_function, pooling
 from oncodesk.packs.case import Case
+from oncodesk.packs.inputs import blank_input, describe, encode
 from oncodesk.workflows.catalogue import find_recipe
 from oncodesk.workflows.prediction import predict
 from tests.simulated import QUICK_SETTINGS, simulated_cohort
@@ -81,3 +84,20 @@ def test_the_third_generation_recipe_learns_a_curve_and_a_threshold_that_separat
     assert result.probability > result.base_rate + 0.2
     assert result.probability == result.curve.probability[result.curve.months.index(9)]
     assert np.all(np.diff(result.curve.probability) >= 0)
+
+
+def test_a_hazard_ratio_is_against_its_reference_and_never_of_a_few_patients():
+    cohort = simulated_cohort(90)
+    kinds = np.array(["never", "former", "current"] * 30)
+    cases = [
+        Case({"smoking": str(kind), "tp53": "yes" if row < 3 else "no"} | ({"tmb": row} if row < 4 else {}))
+        for row, kind in enumerate(kinds)
+    ]
+    inputs = describe(list(map(blank_input, ["smoking", "tp53", "tmb"])), cases)
+
+    (table,) = _hazard_ratios(inputs, encode(inputs, cases), cohort)
+
+    assert [row[0] for row in table.rows] == [f"Smoking: {k} against never" for k in ("former", "current")]
+    pair = kinds != "current"
+    alone = cox.univariable({"former": kinds[pair] == "former"}, cohort.outcome[pair])["former"]
+    assert table.rows[0][1] == str(alone.ratio)

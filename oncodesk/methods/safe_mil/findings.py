@@ -1,6 +1,6 @@
 """What SAFE-MIL adds to the evidence: each time point, the threshold's strata and hazard ratios."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from lifelines.exceptions import ConvergenceError
@@ -8,7 +8,7 @@ from lifelines.exceptions import ConvergenceError
 from oncodesk.evidence import cox
 from oncodesk.evidence.outcome import Floats
 from oncodesk.evidence.performance import TestSet
-from oncodesk.evidence.summaries import Performance, Strata, Table, written_p
+from oncodesk.evidence.summaries import SMALLEST_GROUP, Performance, Strata, Table, written_p
 from oncodesk.evidence.survival import best_cut_point, cut_positions, strata
 from oncodesk.explain.effects import summarise_effects
 from oncodesk.methods.contract import HELD_OUT, Cohort, Findings, Fold, Job
@@ -71,20 +71,28 @@ def _low_fares_worse(groups: Strata) -> bool:
     return groups.log_rank_p < _SIGNIFICANT and sum(low.event_free[:shared]) < sum(high.event_free[:shared])
 
 
+def _contrasts(spec: Input, values: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+    """A name, with its column for a regression alone and with others. None rests on a few patients."""
+    if spec.choices:
+        codes = [code for code in range(len(spec.choices)) if np.sum(values == code) >= SMALLEST_GROUP]
+        shown = [field_of(spec.name).show(choice).lower() for choice in spec.choices]
+        for code in codes[1:]:
+            pair, every = (
+                np.where(np.isin(values, among), values == code, np.nan)
+                for among in ([codes[0], code], codes)
+            )
+            yield f"{spec.label}: {shown[code]} against {shown[codes[0]]}", pair, every
+    elif np.isfinite(values).sum() >= SMALLEST_GROUP and np.nanstd(values) > 0:
+        size, step = _STEPS.get(spec.name, (1, f"1 {spec.unit}".strip()))
+        yield f"{spec.label}, per {step}", values / size, values / size
+
+
 def _hazard_ratios(inputs: list[Input], matrix: Floats, cohort: Cohort) -> list[Table]:
-    columns = {}
-    for spec, values in zip(inputs, matrix.T, strict=True):
-        if spec.choices:
-            reference, *others = (field_of(spec.name).show(choice).lower() for choice in spec.choices)
-            for code, other in enumerate(others, 1):
-                columns[f"{spec.label}: {other} against {reference}"] = np.where(
-                    np.isnan(values), np.nan, values == code
-                )
-        elif np.nanstd(values) > 0:
-            size, step = _STEPS.get(spec.name, (1, f"1 {spec.unit}".strip()))
-            columns[f"{spec.label}, per {step}"] = values / size
+    contrasts = [each for pair in zip(inputs, matrix.T, strict=True) for each in _contrasts(*pair)]
+    columns = {name: column for name, _, column in contrasts}
     try:
-        alone, together = cox.univariable(columns, cohort.outcome), cox.multivariable(columns, cohort.outcome)
+        alone = cox.univariable({name: column for name, column, _ in contrasts}, cohort.outcome)
+        together = cox.multivariable(columns, cohort.outcome)
     except (ConvergenceError, ValueError, ZeroDivisionError):
         return []  # Too few complete patients, or an input that divides them perfectly: there is no ratio.
     rows = [
