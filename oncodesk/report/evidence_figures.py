@@ -107,7 +107,9 @@ def _kaplan_meier(axes: Axes, strata: Strata, ink: Ink) -> None:
     axes.set(xlim=(0, None), ylim=(0, 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 3, 6], integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="upper right", title=f"Log-rank p {written_p(strata.log_rank_p)}")
+    # Above the plot, as either curve may pass through any corner.
+    title = f"Log-rank p {written_p(strata.log_rank_p)}"
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, title=title, alignment="left")
 
 
 def _influence(axes: Axes, effects: list[InputEffect], ink: Ink) -> None:

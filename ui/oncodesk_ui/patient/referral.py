@@ -12,7 +12,7 @@ from oncodesk_ui.patient.state import OpenChart
 from oncodesk_ui.patient.treatments import drugs_edit
 
 _WIDTHS = {"diagnosis": 340, "stage": 90}
-_HINT = "For a treatment that has begun, or a later line, use Add treatment on the Overview."
+_HINT = "The treatment is saved as planned, first-line and palliative. For any other, use the Overview."
 
 
 class ReferralForm(QWidget):
