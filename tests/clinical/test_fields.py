@@ -67,7 +67,7 @@ def test_any_text_is_read_or_refused(entry, text):
     try:
         assert entry.show(entry.parse(text))
     except Refusal as refusal:
-        assert entry.name in str(refusal)
+        assert entry.label in str(refusal)
 
 
 def test_no_spelling_or_code_means_two_things():

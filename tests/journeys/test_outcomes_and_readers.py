@@ -39,6 +39,8 @@ def test_an_overdue_patient_is_found_and_their_outcome_recorded(user, session):
     user.click("Record outcome")
     user.choose("Event", "Progression")
     user.choose("Pattern", "Oligoprogression")
+    user.click("Save")
+    assert "Give the date." in user.reads
     user.type("Date", str(days_ago(30)))
     user.look("outcome-sheet")
     user.click("Save")
