@@ -13,7 +13,7 @@ import click
 
 from oncodesk import __version__
 from oncodesk.cli.output import json_option, store_option
-from oncodesk.records.problems import Refusal
+from oncodesk.records.problems import BadValue, Refusal
 
 # Command name to module; the function is `<name>_command`.
 COMMANDS = {
@@ -67,6 +67,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except BadValue as refusal:
+            raise click.ClickException(f"{refusal} [{refusal.name}]") from refusal
         except Refusal as refusal:
             raise click.ClickException(str(refusal)) from refusal
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from oncodesk.cli.output import columns
 from oncodesk.evidence.summaries import Evidence, written_p
 from oncodesk.packs.manifest import Manifest
-from oncodesk.packs.result import Result, percent
+from oncodesk.packs.result import Reason, Result, percent
 from oncodesk.report import evidence_text as words
 from oncodesk.report.cards import ABOUT_THE_MODEL, NOTICE, card_for, estimate_text
 
@@ -26,7 +26,7 @@ def pack_text(manifest: Manifest) -> str:
 
 def result_text(manifest: Manifest, result: Result) -> str:
     card = card_for(manifest, result)
-    reasons = [f"{result.status.capitalize()}: {reason.message}" for reason in result.reasons]
+    reasons = [f"{result.status.capitalize()}: {_with_name(reason)}" for reason in result.reasons]
     if card.lead is None:
         return "\n".join([card.question, *reasons])
     parts = [
@@ -38,6 +38,11 @@ def result_text(manifest: Manifest, result: Result) -> str:
         moves = columns([f"  {part.label}", f"{100 * part.effect:+.1f}"] for part in result.contributions)
         parts.append(f"What moved the estimate, in points. {ABOUT_THE_MODEL}\n{moves}")
     return "\n\n".join([*parts, NOTICE])
+
+
+def _with_name(reason: Reason) -> str:
+    """The window links to the input. Here it has to be typed."""
+    return f"{reason.message} [{reason.input}]" if reason.input else reason.message
 
 
 def _estimate(result: Result) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from oncodesk.clinical.numbers import read_quantity, unit_key, written
 from oncodesk.clinical.tables import load_table, spelling_key
-from oncodesk.records.problems import Refusal
+from oncodesk.records.problems import BadValue, Refusal
 
 _YES_NO = {
     "choices": {"yes": "Yes", "no": "No"},
@@ -40,7 +40,7 @@ class Choice(Field):
     def parse(self, text: str) -> str:
         value = self._spellings.get(spelling_key(text))
         if value is None or text.strip().startswith("-"):
-            raise Refusal(f"{self.label} cannot be “{text}”. Use: {', '.join(self.choices)}.")
+            raise BadValue(self.name, f"{self.label} cannot be “{text}”. Use: {', '.join(self.choices)}.")
         return value
 
     def show(self, value: float | str, conventional: bool = False) -> str:
@@ -69,14 +69,14 @@ class Quantity(Field):
         """What takes a value in `unit` to this field's own unit."""
         if (factor := self._factors.get(unit_key(unit))) is None:
             known = ", ".join(filter(None, [self.unit, *self.units])) or "a plain number"
-            raise Refusal(f"{self.label} cannot be in “{unit}”. Use {known}.")
+            raise BadValue(self.name, f"{self.label} cannot be in “{unit}”. Use {known}.")
         return factor
 
     def parse(self, text: str, unit: str | None = None) -> float:
         """An exact value in this field's unit. `unit` applies where the text names none."""
         comparator, value = self.parse_bounded(text, unit)
         if comparator:
-            raise Refusal(f"{self.label} needs an exact value, not “{text}”.")
+            raise BadValue(self.name, f"{self.label} needs an exact value, not “{text}”.")
         return value
 
     def parse_bounded(self, text: str, unit: str | None = None) -> tuple[str, float]:
@@ -84,15 +84,15 @@ class Quantity(Field):
         try:
             typed = read_quantity(text)
         except Refusal as refusal:
-            raise Refusal(f"{self.label}: {refusal}.") from None
+            raise BadValue(self.name, f"{self.label}: {refusal}.") from None
         unit = typed.unit or unit or self.unit
         converted = (float(f"{number * self.factor(unit):.12g}") for number in typed.readings)
         values = [value for value in converted if self.is_possible(value)]
         if len(values) > 1:
             either = " or ".join(written(number, 7) for number in typed.readings)
-            raise Refusal(f"{self.label}: “{text}” may mean {either}. Write one of these.")
+            raise BadValue(self.name, f"{self.label}: “{text}” may mean {either}. Write one of these.")
         if not values:
-            raise Refusal(self._impossible(typed.readings[0], unit))
+            raise BadValue(self.name, self._impossible(typed.readings[0], unit))
         return typed.comparator, values[0]
 
     def is_possible(self, value: float) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from oncodesk.clinical import eligibility
+from oncodesk.clinical.baseline import is_systemic
 from oncodesk.clinical.eligibility import UNRECORDED, Objection, Objections
 from oncodesk.clinical.entries import TREATMENT_NAMES, VARIANT_NAMES, parse_entries
 from oncodesk.clinical.tables import spelling_key
@@ -57,7 +58,7 @@ def judge(indication_name: str, chart: Chart) -> Verdict:
     if not indication.drug_classes:
         return Verdict(objections, None)
     # A line is over once the next has begun, even if nobody has recorded its end.
-    line = max((treatment.line for treatment in chart.treatments if treatment.has_begun), default=0)
+    line = max((t.line for t in chart.treatments if t.has_begun and is_systemic(t)), default=0)
     live = [t for t in chart.treatments if t.status is not TreatmentStatus.ENDED and t.line >= line]
     verdicts = [
         Verdict((*objections, *indication.treatment(chart, treatment)), treatment)

@@ -44,7 +44,7 @@ def other_tumour(known_types: Sequence[str], tumour_type: object) -> list[Reason
 def _doubt(spec: Input, value: float | str | None) -> Reason | None:
     field = field_of(spec.name)
     if value is None and spec.required:
-        code, message = "missing-input", f"{spec.label} ({spec.name}) is needed."
+        code, message = "missing-input", f"{spec.label} is needed."
     elif value is None:
         code, message = (
             "unknown-input",
@@ -55,7 +55,7 @@ def _doubt(spec: Input, value: float | str | None) -> Reason | None:
             return None
         code, message = "unseen-choice", f"{spec.label}: no training patient had “{field.show(value)}”."
     elif isinstance(value, str) or not field.is_possible(value):
-        code, message = "invalid-input", f"{spec.label} ({spec.name}) cannot be {value}."
+        code, message = "invalid-input", f"{spec.label} cannot be {value}."
     elif spec.training_range and not spec.training_range[0] <= value <= spec.training_range[1]:
         shown, low, high = map(field.show, [value, *spec.training_range])
         code, message = (

@@ -8,6 +8,7 @@ import numpy as np
 
 from oncodesk.clinical.fields import Choice, Quantity, all_fields, lab_tests
 from oncodesk.evidence.outcome import Floats
+from oncodesk.evidence.summaries import SMALLEST_GROUP
 from oncodesk.packs.case import Case
 from oncodesk.packs.manifest import Input
 
@@ -35,10 +36,14 @@ def blank_input(name: str, required: bool = False) -> Input:
 
 
 def describe(inputs: Sequence[Input], cases: Sequence[Case]) -> list[Input]:
-    """Each input with its distribution among these training patients. One that nobody has is left out."""
+    """Each input with its distribution among these training patients.
+
+    One that only a few have is left out: its quantiles would be their own values.
+    """
     described = []
     for spec in inputs:
-        if values := [case.values[spec.name] for case in cases if spec.name in case.values]:
+        values = [case.values[spec.name] for case in cases if spec.name in case.values]
+        if len(values) >= SMALLEST_GROUP:
             learnt = _of_choices(spec, values) if spec.choices else _of_numbers(spec, np.array(values))
             described.append(spec.model_copy(update=learnt))
     return described

@@ -15,6 +15,13 @@ class Problem:
     message: str
 
 
+class BadValue(Refusal):
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+        """Of the field, as a command or a table writes it."""
+
+
 class Conflict(Refusal):
     def __init__(self, what: str) -> None:
         super().__init__(

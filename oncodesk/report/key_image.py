@@ -45,7 +45,7 @@ def close_up_mm(lesion: Lesion) -> float:
     return max(60.0, 1.7 * (lesion.size.long_axis_mm if lesion.size else 0))
 
 
-def picture(shot: Shot, _: object = None) -> str:
+def picture(shot: Shot) -> str:
     grid, plane = shot.volume.grid, shot.plane
     centre = grid.to_index(shot.centre)
     index = int(np.clip(round(centre[plane.axis]), 0, grid.shape[plane.axis] - 1))

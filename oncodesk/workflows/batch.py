@@ -37,7 +37,7 @@ def predict_typed(pack: Pack, pairs: Pairs, scan: Scan | None, warn: Warn) -> Re
         raise Refusal(f"{manifest.name} takes no image.")
     (entry,) = _entries(pack, CaseTable.typed(pairs, _input_names(pack)), None, warn)
     if scan and not entry.objections:
-        entry = entry._replace(case=with_outline(entry.case, *scan))
+        entry = with_outline(entry, *scan)
     return _results(pack, [entry], explained=True)[0]
 
 

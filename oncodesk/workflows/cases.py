@@ -112,16 +112,19 @@ def with_images(table: CaseTable, entries: Sequence[Entry]) -> Iterator[Entry]:
     for entry, image, mask in zip(entries, table.texts("image"), table.texts("mask"), strict=True):
         try:
             if image and mask and not entry.objections:
-                entry = entry._replace(
-                    case=with_outline(entry.case, table.folder / image, table.folder / mask)
-                )
+                entry = with_outline(entry, table.folder / image, table.folder / mask)
         except Refusal as refusal:
             entry = entry._replace(objections=[Reason(code="unreadable-image", message=str(refusal))])
         yield entry
 
 
-def with_outline(case: Case, image: Path, mask: Path, series_uid: str | None = None) -> Case:
+def with_outline(entry: Entry, image: Path, mask: Path, series_uid: str | None = None) -> Entry:
     # Imported here, so that scoring a table of blood values does not wait for the DICOM libraries.
-    from oncodesk.workflows.images import read_image, read_outline
+    from oncodesk.workflows.images import UnfitMask, read_image, read_outline_on
 
-    return replace(case, image=read_image(image, series_uid), mask=read_outline(mask))
+    scan = read_image(image, series_uid)
+    try:
+        outline = read_outline_on(scan.upright().grid, mask)
+    except UnfitMask as unfit:
+        return entry._replace(objections=[Reason(code="foreign-outline", message=str(unfit))])
+    return entry._replace(case=replace(entry.case, image=scan, mask=outline))

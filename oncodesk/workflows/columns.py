@@ -112,7 +112,7 @@ def _doubt_about_unit(
     if unit == "%" and field.unit == "fraction":
         if readable >= _FEWEST_TO_DOUBT_UNIT and max(numbers.values()) <= 0.01:
             return Refusal(
-                f"{field.label} ({field.name}): the heading says %, but no value is above 1. "
+                f"{field.label}: the heading says %, but no value is above 1. "
                 "Write % after each value, or take it out of the heading if they are fractions."
             )
         return None
@@ -125,7 +125,7 @@ def _doubt_about_unit(
         )
         if fitting > readable and fitting + readable >= _FEWEST_TO_DOUBT_UNIT:
             return Refusal(
-                f"{field.label} ({field.name}): most of the column is in {other}. "
+                f"{field.label}: most of the column is in {other}. "
                 f"Say so in its heading, as in “{field.name} ({other})”."
             )
     return None

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 ROUNDED_WITHIN_VOXELS = 0.1
 
 
+class UnfitMask(Refusal):
+    """The file can be read, but is not one lesion of this scan."""
+
+
 def read_image(path: Path, series_uid: str | None = None) -> Volume:
     """A NIfTI file, or the one CT series of a disc."""
     if path.name.lower().endswith((".nii", ".nii.gz")):
@@ -37,13 +41,13 @@ def read_outline_on(grid: Grid, path: Path) -> Mask:
     labels = nifti.read_volume(path).upright()
     inside = labels.voxels != 0
     if not inside.any():
-        raise Refusal(f"{path.name} is an empty mask.")
+        raise UnfitMask(f"{path.name} is an empty mask.")
     if labels.voxels[inside].min() != labels.voxels[inside].max():
-        raise Refusal(f"{path.name} holds several values. A mask has one lesion, and 0 around it.")
+        raise UnfitMask(f"{path.name} holds several values. A mask has one lesion, and 0 around it.")
     mask = Mask(inside, labels.grid).tight()
     on_scan = mask.within(grid)
     if labels.grid.offset_in(grid, ROUNDED_WITHIN_VOXELS) is None or on_scan.voxels.sum() != inside.sum():
-        raise Refusal(f"{path.name} was not drawn on this scan: its voxels lie elsewhere.")
+        raise UnfitMask(f"{path.name} was not drawn on this scan: its voxels lie elsewhere.")
     return on_scan
 
 

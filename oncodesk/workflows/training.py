@@ -109,7 +109,7 @@ def is_training_cohort(manifest: Manifest, cohort: Cohort) -> bool:
     return (
         len(set(cohort.patients)) in sizes
         and bool(np.isclose(cohort.outcome.rate, manifest.base_rate))
-        and describe(manifest.inputs, cohort.cases) == manifest.inputs
+        and all(spec in manifest.inputs for spec in describe(manifest.inputs, cohort.cases))
     )
 
 

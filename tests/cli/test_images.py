@@ -6,7 +6,8 @@ from click.testing import CliRunner
 from oncodesk.cli import main
 from oncodesk.imaging import nifti
 from oncodesk.imaging.measure import volume_ml
-from tests.lung_phantoms import lesion
+from oncodesk.imaging.volume import Volume
+from tests.lung_phantoms import lesion, reoriented
 
 
 def run(*arguments):
@@ -47,6 +48,24 @@ def test_segment_names_what_is_wrong(scan, tmp_path, at, out, code, cause):
     result = run("segment", scan, f"--at={at}", "--out", tmp_path / out)
     assert (result.exit_code, result.stdout) == (code, "")
     assert cause in result.stderr
+
+
+def test_a_mask_is_scored_only_as_one_lesion_on_its_scans_own_voxels(scan, tmp_path):
+    def scored(mask):
+        nifti.write(mask, tmp_path / "mask.nii")
+        result = run("predict", "nodule-suspicion", "--image", scan, "--mask", tmp_path / "mask.nii")
+        return json.loads(result.stdout)["results"][0]
+
+    own, foreign = lesion(20, room_mm=20).mask, lesion(20, spacing=(2.5, 0.7, 0.7)).mask
+    two_labels = own.voxels.astype("int16")
+    two_labels[0] *= 2
+    assert scored(own)["probability"] == scored(reoriented(own))["probability"] > 0
+    for mask, cause in (
+        (foreign, "not drawn on this scan"),
+        (Volume(two_labels, own.grid), "several values"),
+    ):
+        result = scored(mask)
+        assert result["probability"] is None and cause in result["reasons"][0]["message"]
 
 
 def test_radiomics_of_a_discs_own_outline_meets_ibsi(data):

@@ -47,6 +47,7 @@ def test_units_and_spellings_do_not_change_the_answer():
     ("pairs", "cause"),
     [
         (["age=-3"], "Age cannot be -3"),
+        (["egfr_vaf=150%"], "[egfr_vaf]"),
         (["albumin=3.8"], "Did you mean 3.8 g/dL?"),
         (["albumen=38"], "Did you mean albumin?"),
         (["albumin=38", "alb=40"], "more than once"),
@@ -56,6 +57,10 @@ def test_a_bad_typed_value_fails_and_names_the_cause(pairs, cause):
     result = run("predict", ICI, *(f"--set={pair}" for pair in pairs))
     assert (result.exit_code, result.stdout) == (1, "")
     assert cause in result.stderr
+
+
+def test_a_missing_input_is_named_as_it_has_to_be_typed():
+    assert "EGFR allele fraction is needed. [egfr_vaf]" in run("predict", EGFR, "--set=age=60").stdout
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 from oncodesk.clinical import outcomes
 from oncodesk.clinical.baseline import as_it_stood
+from oncodesk.clinical.indications import judge
 from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import (
     ConfirmedResponse,
@@ -101,6 +102,7 @@ def test_radiotherapy_is_no_next_line_under_a_higher_number():
     chart = replace(chart, treatments=(drug, replace(other, drugs=("radiotherapy",))))
     assert days(outcomes.time_to_failure(chart, drug)) == 200
     assert days(outcomes.progression_free_survival(chart, drug)) == 200
+    assert judge("egfr-tki-first-line", chart).treatment == drug
 
 
 def test_death_competes_with_recurrence():

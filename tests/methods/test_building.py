@@ -9,7 +9,8 @@ from oncodesk.evidence.summaries import Grade
 from oncodesk.methods import building
 from oncodesk.methods.contract import Fitted, Job, Method
 from oncodesk.methods.crossvalidation import cross_validate
-from oncodesk.packs.inputs import describe, encode
+from oncodesk.packs.case import Case
+from oncodesk.packs.inputs import blank_input, describe, encode
 from oncodesk.packs.pack import Model
 from oncodesk.packs.recipe import Recipe
 from oncodesk.packs.scorer import Risks, Scorer
@@ -89,3 +90,9 @@ def test_progress_can_cancel():
 
     with pytest.raises(InterruptedError):
         building.build_pack(recipe_on("age"), simulated_cohort(), progress=cancel)
+
+
+@pytest.mark.parametrize(("known", "kept"), [(9, ["albumin"]), (10, ["albumin", "tmb"])])
+def test_an_input_that_few_patients_have_does_not_reach_the_pack(known, kept):
+    cases = [Case({"albumin": 30 + n} | ({"tmb": n} if n < known else {})) for n in range(20)]
+    assert [spec.name for spec in describe(list(map(blank_input, ["albumin", "tmb"])), cases)] == kept

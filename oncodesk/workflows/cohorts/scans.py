@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from oncodesk.imaging.volume import Volume
 from oncodesk.packs.result import Reason
 from oncodesk.records.patient import plain_id
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import CaseTable
 from oncodesk.workflows.cases import Entry
 from oncodesk.workflows.cohorts.enrolment import GENERAL
-from oncodesk.workflows.images import read_outline_on
 
 _ENDINGS = {
     "image": (".nii.gz", ".nii", "_image.nii.gz", "_image.nii", ".zip", ""),
@@ -47,19 +45,10 @@ def rightly_paired(table: CaseTable, entries: Iterable[Entry]) -> Iterator[Entry
         for path in pair:
             owners[path].add(plain_id(patient or ""))
     for index, (entry, pair) in enumerate(zip(entries, pairs, strict=True)):
-        if (image := entry.case.image) is None:
-            yield entry
-        elif any(len(owners[path]) > 1 for path in pair):
+        is_read = entry.case.image is not None
+        if is_read and any(len(owners[path]) > 1 for path in pair):
             yield entry._replace(objections=[_SHARED])
-        elif pairs.index(pair) < index:
+        elif is_read and pairs.index(pair) < index:
             yield entry._replace(objections=[_REPEATED])
         else:
-            yield entry._replace(objections=_misfit(image, pair[1]))
-
-
-def _misfit(image: Volume, mask: Path) -> list[Reason]:
-    try:
-        read_outline_on(image.upright().grid, mask)
-    except Refusal as refusal:
-        return [Reason(code="foreign-outline", message=str(refusal))]
-    return []
+            yield entry

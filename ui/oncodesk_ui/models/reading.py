@@ -12,7 +12,6 @@ from oncodesk.report.key_image import Shot, picture
 from oncodesk.workflows import reader_studies
 from oncodesk.workflows.reader_studies import Scan, Turn
 from oncodesk.workflows.session import Session
-from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.sheet import Sheet
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import Chooser, Note, Slot, button, column, label, row, svg
@@ -98,7 +97,7 @@ class _Slices(QWidget):
         self._draw()
 
     def _draw(self, _: object = None) -> None:
-        grid, ink = self._volume.grid, theme.ink()
+        grid = self._volume.grid
         x, y, z = grid.to_lps(
             [self._slider.value(), (grid.shape[1] - 1) / 2, (grid.shape[2] - 1) / 2]
         ).tolist()
@@ -111,7 +110,7 @@ class _Slices(QWidget):
         shot = Shot(self._volume, (x, y, z), PRESETS[self._window.value], field_mm=field_mm, lines=lines)
         tasks().run(
             self,
-            lambda: picture(shot, ink),
+            lambda: picture(shot),
             lambda drawn: self._picture.fill(svg(drawn, "CT", _PICTURE)),
             channel="slice",
         )
