@@ -19,6 +19,7 @@ from benchmarks.table import CALL, COMMAND, Row, compared
 ICI, EGFR = "ici-early-progression", "egfr-tki-failure"
 _ICI_FOLDER = ROOT / "models/oncodesk_models" / ICI
 _EXPLAIN, _SEARCH = "Explained score, {}", "Five counterfactuals each"
+_SHAP = "Scores and SHAP values alone"
 _SEARCHED_PATIENTS = 10
 _WHOLE = ("variant_count", "age", "platelets")
 
@@ -31,6 +32,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         table = _table(bench, ICI, patients)
         peers = {"shap": bench.side(shap_explain, table, peer=GENERAL)}
         yield from compared(size, CALL, bench.side(explain, ICI, table), peers)
+        alone = {"shap": {_SHAP: peers["shap"][_EXPLAIN.format(ICI)]}}
+        yield from compared(size, CALL, bench.side(shap_values, table), alone)
     table = _table(bench, ICI, 1000)
     peers = {"dice-ml": bench.side(dice_search, table, peer=GENERAL)}
     yield from compared(f"{_SEARCHED_PATIENTS} patients", CALL, bench.side(search, table), peers)
@@ -85,6 +88,28 @@ def explain(clock: Clock, name: str, table: str) -> None:
         return [each.log_odds or 0 for contributions in by_input for each in contributions]
 
     clock.time(_EXPLAIN.format(name), work, answer)
+
+
+def shap_values(clock: Clock, table: str) -> None:
+    """The peer's own work: from a matrix to arrays, with no checks, baseline or `Result`."""
+
+    @cache
+    def load() -> Any:
+        from oncodesk.packs.case import Case
+        from oncodesk.packs.inputs import encode
+        from oncodesk.workflows.catalogue import find_pack
+        from oncodesk.workflows.prediction import scorer_for
+
+        scorer = scorer_for(find_pack(ICI))
+        by_name = np.argsort([spec.name for spec in scorer.inputs])
+        return scorer, encode(scorer.inputs, list(map(Case, _patients(table)))), by_name
+
+    def work() -> Any:
+        scorer, matrix, by_name = load()
+        scorer.risks_of(matrix)
+        return scorer.contributions(matrix)[2][:, by_name]
+
+    clock.time(_SHAP, work, np.ravel)
 
 
 def search(clock: Clock, table: str) -> None:
