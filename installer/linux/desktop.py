@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
@@ -16,6 +16,7 @@ from oncodesk.workflows.selftest.expecting import expect
 from scripts.tasks import call, require_programs
 
 _POLL_SECONDS, _QUIET_POLLS, _LONGEST_SECONDS = 0.1, 8, 180
+_LONGEST_JOB_SECONDS = 1200
 
 
 class Desktop:
@@ -51,12 +52,26 @@ class Desktop:
         """Each action is a place to click, a <key>, or text to type. A picture is kept of the result."""
         for action in actions:
             if isinstance(action, tuple):
-                self._xdotool("mousemove", *action, "click", 1)
+                self.click(action)
             elif action.startswith("<"):
                 self._xdotool("key", action.strip("<>"))
             else:
                 self._xdotool("type", action)
             self._wait_until_idle()
+        self._photograph(name)
+
+    def click(self, place: tuple[int, int]) -> None:
+        self._xdotool("mousemove", *place, "click", 1)
+
+    def watch(self, name: str, until: Callable[[], object]) -> None:
+        """For a long job, during which the app is never idle."""
+        deadline = time.monotonic() + _LONGEST_JOB_SECONDS
+        while not (reached := until()) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        self._photograph(name)
+        expect(bool(reached), f"The window did not get past {name}.png.")
+
+    def _photograph(self, name: str) -> None:
         ImageGrab.grab(xdisplay=self._display).save(self._machine.folder / f"{name}.png")
 
     def _keep(self, *command: str) -> subprocess.Popen[str]:

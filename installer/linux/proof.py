@@ -12,6 +12,7 @@ from pathlib import Path
 import pypdfium2
 
 from installer.linux.desktop import Desktop
+from installer.linux.training import train_in_the_window
 from installer.linux.workstation import HOME, PASSWORD, USER, Workstation
 from installer.release import ROOT
 from oncodesk.workflows.selftest.expecting import expect, expect_near
@@ -39,6 +40,8 @@ def main() -> None:
         disc_to_report_by_command(machine)
         upgrade(machine, arguments.deb)
         disc_to_report_in_the_window(machine, desktop)
+        if machine.at("/opt/oncodesk/_internal/torch").exists():
+            train_in_the_window(machine, desktop)
         damage_is_noticed(machine)
         uninstall(machine)
         use_portable_copy(machine, desktop, arguments.archive)
