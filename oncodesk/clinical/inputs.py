@@ -10,6 +10,8 @@ from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import Specimen, Treatment, Variant
 
 OLD_AFTER_DAYS = 30
+SAMPLE_GROUPS = ("sequencing", "markers")
+"""The fields that are results from a dated sample."""
 COMPARABLE_PANEL_GENES = 500
 """About half the 1,021 genes of the EGFR cohort's panel. A smaller one finds too few variants."""
 
@@ -66,7 +68,7 @@ def input_value(chart: Chart, name: str, day: date) -> Dated | None:
         latest = next((result for result in reversed(results_of(chart, name)) if result.date <= day), None)
     else:
         # Diagnosis and history describe the patient whenever they were typed in; a marker can change.
-        is_marker = name in all_fields() and all_fields()[name].group in ("markers", "sequencing")
+        is_marker = name in all_fields() and all_fields()[name].group in SAMPLE_GROUPS
         latest = chart.latest(name, day if is_marker else date.max)
     return Dated(latest.value, latest.date, latest.comparator) if latest else None
 
@@ -91,5 +93,5 @@ def _from_sequencing(chart: Chart, name: str, day: date) -> Dated | None:
         return Dated(typed.value, typed.date)
     if not (driver and comparable):
         return None
-    count = sum(variant.date == driver.date for variant in tissue)
+    count = len({(variant.gene, variant.change) for variant in tissue if variant.date == driver.date})
     return Dated("no" if name == "tp53" else count, driver.date)

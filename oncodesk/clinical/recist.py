@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
+from oncodesk.clinical.baseline import is_systemic
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Response
+from oncodesk.records.clinical import Intent, Response
 from oncodesk.records.imaging import Category, Finding, Lesion, Organ
 
 MAX_TARGETS = 5
@@ -18,10 +20,11 @@ TOO_SMALL_MM = 5
 MIN_PROGRESSION_MM = 5
 PROGRESSION_GROWTH = 0.20
 RESPONSE_SHRINKAGE = 0.30
+ONE_ASSESSMENT_WITHIN = timedelta(28)
 _ROUNDING = 1e-9
 
 Scan = dict[str, Lesion]
-"""One day's lesions, by track."""
+"""The lesions of one day, or of one assessment, by track."""
 
 
 @dataclass(frozen=True)
@@ -49,26 +52,69 @@ def diameter_mm(lesion: Lesion) -> float | None:
 def scans(chart: Chart) -> dict[date, Scan]:
     """Oldest first. A scan without a date has no place in a follow-up."""
     found: dict[date, Scan] = {}
-    for lesion in chart.lesions:
+    # Of one lesion on two series of a day, the one that was assessed stands.
+    for lesion in sorted(chart.lesions, key=lambda x: x.size is not None or x.finding is not Finding.PRESENT):
         if day := chart.series_of(lesion).date:
             found.setdefault(day, {})[lesion.track] = lesion
     return dict(sorted(found.items()))
 
 
+def assessments(chart: Chart) -> dict[date, Scan]:
+    """Parts of the body are often scanned on different days. Those scans count as one, dated by the first."""
+    starts = [t.start for t in chart.treatments if t.has_begun and t.start and is_systemic(t)]
+    found: dict[date, Scan] = {}
+    for day, scan in scans(chart).items():
+        last = max(found, default=None)
+        known = {track for earlier in found.values() for track in earlier}
+        if (
+            last
+            and day - last <= ONE_ASSESSMENT_WITHIN
+            and not any(last <= start < day for start in starts)
+            and _sites(scan).isdisjoint(_sites(found[last]))
+            # A progression keeps its own date.
+            and not any(x.finding is Finding.PROGRESSING or _is_new(x, known) for x in scan.values())
+        ):
+            found[last] |= scan
+        else:
+            found[day] = scan
+    return found
+
+
+def _sites(scan: Scan) -> set[str]:
+    """With the organs, so that a repeat scan whose lesions were not linked is not added to the first."""
+    return {*scan, *(lesion.organ for lesion in scan.values() if lesion.organ is not Organ.NODE)}
+
+
+def _is_new(lesion: Lesion, known: Container[str]) -> bool:
+    return (
+        lesion.category is Category.NEW and lesion.finding is not Finding.GONE and lesion.track not in known
+    )
+
+
+def _latest_line_start(chart: Chart) -> date:
+    """Palliative lines are numbered afresh after treatment around surgery. Radiotherapy counts only alone."""
+    starts: dict[tuple[bool, int], date] = {}
+    for treatment in [t for t in chart.treatments if t.has_begun and is_systemic(t)] or chart.treatments:
+        if treatment.has_begun and treatment.start:
+            line = treatment.intent is Intent.PALLIATIVE, treatment.line
+            starts[line] = min(treatment.start, starts.get(line, date.max))
+    return max(starts.values(), default=date.min)
+
+
 def baseline_date(chart: Chart) -> date | None:
     """The last scan with chosen lesions before the latest line of treatment began, or else the first one."""
     chosen = (Category.TARGET, Category.NON_TARGET)
-    days = [day for day, scan in scans(chart).items() if any(x.category in chosen for x in scan.values())]
-    begun = [t for t in chart.treatments if t.has_begun and t.start]
-    line = max((t.line for t in begun), default=0)
-    start = min((t.start for t in begun if t.line == line and t.start), default=date.min)
+    days = [
+        day for day, scan in assessments(chart).items() if any(x.category in chosen for x in scan.values())
+    ]
+    start = _latest_line_start(chart)
     return max((day for day in days if day <= start), default=min(days, default=None))
 
 
 def target_faults(chart: Chart) -> list[str]:
     """Where the baseline's targets break the rules."""
     day = baseline_date(chart)
-    targets = [x for x in scans(chart)[day].values() if x.category is Category.TARGET] if day else []
+    targets = [x for x in assessments(chart)[day].values() if x.category is Category.TARGET] if day else []
     faults = []
     if len(targets) > MAX_TARGETS:
         faults.append(f"RECIST allows {MAX_TARGETS} target lesions in all.")
@@ -89,10 +135,11 @@ def follow_up(chart: Chart) -> list[Timepoint]:
     """The baseline, then each later scan on which a lesion was marked."""
     if (first := baseline_date(chart)) is None:
         return []
-    by_day = scans(chart)
+    by_day = assessments(chart)
     baseline = by_day[first]
     targets = [track for track, lesion in baseline.items() if lesion.category is Category.TARGET]
-    others = [track for track, lesion in baseline.items() if lesion.category is Category.NON_TARGET]
+    # What was new under the line before is disease that this line begins with.
+    others = [track for track, x in baseline.items() if x.category in (Category.NON_TARGET, Category.NEW)]
     timepoints = [Timepoint(first, baseline, _sum(baseline, targets))]
     for day, scan in by_day.items():
         if day > first:
@@ -151,11 +198,7 @@ def _progression(
     scan: Scan, targets: list[str], others: list[str], earlier: list[Timepoint], nadir: float | None
 ) -> str | None:
     for track, lesion in scan.items():
-        if (
-            lesion.category is Category.NEW
-            and lesion.finding is not Finding.GONE
-            and track not in earlier[0].lesions
-        ):
+        if _is_new(lesion, earlier[0].lesions):
             return f"{lesion.name} is new."
         if track in others and lesion.finding is Finding.PROGRESSING:
             return f"{lesion.name} shows unequivocal progression."

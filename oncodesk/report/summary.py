@@ -6,7 +6,15 @@ from oncodesk.clinical import outcomes, recist
 from oncodesk.clinical.fields import all_fields
 from oncodesk.clinical.numbers import written
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import EventKind, OutcomeEvent, StopReason, Treatment, TreatmentStatus, Variant
+from oncodesk.records.clinical import (
+    ConfirmedResponse,
+    EventKind,
+    OutcomeEvent,
+    StopReason,
+    Treatment,
+    TreatmentStatus,
+    Variant,
+)
 from oncodesk.records.imaging import Finding, Lesion, Size
 
 MOST_VARIANTS = 8
@@ -104,11 +112,10 @@ def volume_text(volume_ml: float) -> str:
 
 
 def size_text(lesion: Lesion) -> str:
-    if lesion.finding in (Finding.GONE, Finding.TOO_SMALL):
-        return lesion.finding.capitalize()
-    return (
-        f"{axes_text(lesion.size)}, {volume_text(lesion.size.volume_ml)}" if lesion.size else "Not outlined"
-    )
+    finding = [] if lesion.finding is Finding.PRESENT else [lesion.finding.capitalize()]
+    size = None if lesion.finding in (Finding.GONE, Finding.TOO_SMALL) else lesion.size
+    measures = [axes_text(size), volume_text(size.volume_ml)] if size else []
+    return ", ".join([*finding, *measures]) or "Not outlined"
 
 
 def signed_percent(change: float | None) -> str:
@@ -126,8 +133,17 @@ def change_text(chart: Chart, lesion: Lesion) -> str:
     return f"Was {size_text(previous[1])} on {previous[0]}{rate}"
 
 
+def confirmed_responses(chart: Chart) -> dict[date, ConfirmedResponse]:
+    """Of several readings of one scan, the last stands."""
+    return {confirmed.date: confirmed for confirmed in chart.responses}
+
+
+def confirmed_text(confirmed: ConfirmedResponse) -> str:
+    return f"{confirmed.response}, confirmed by {confirmed.confirmed_by}"
+
+
 def response_text(chart: Chart, timepoint: recist.Timepoint) -> str:
-    confirmed = next((c for c in reversed(chart.responses) if c.date == timepoint.date), None)
+    confirmed = confirmed_responses(chart).get(timepoint.date)
     if timepoint.response is None:
         return "Baseline"
     if confirmed is None:
@@ -137,7 +153,7 @@ def response_text(chart: Chart, timepoint: recist.Timepoint) -> str:
         if confirmed.response is timepoint.response
         else f"; the measurements give {timepoint.response.lower()}"
     )
-    return f"{confirmed.response}, confirmed by {confirmed.confirmed_by}{differs}"
+    return confirmed_text(confirmed) + differs
 
 
 def burden_text(chart: Chart) -> str:

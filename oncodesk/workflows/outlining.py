@@ -163,7 +163,12 @@ def earlier_lesions(chart: Chart, series: Series) -> list[Lesion]:
         for day, scan in recist.scans(chart).items()
         if series.usable and series.date and day < series.date
     )
-    return list({track: lesion for scan in earlier for track, lesion in scan.items() if lesion.size}.values())
+    found: dict[str, Lesion] = {}
+    for lesion in (lesion for scan in earlier for lesion in scan.values()):
+        # An effusion may be followed without ever being outlined.
+        if lesion.size or (lesion.track not in found and lesion.category is not Category.NOT_FOLLOWED):
+            found[lesion.track] = lesion
+    return list(found.values())
 
 
 def identity_of(lesion: Lesion) -> dict[str, Any]:
@@ -206,12 +211,27 @@ def save_details(session: Session, patient_key: str, lesion: Lesion) -> Lesion:
     if not 0 < len(lesion.name.strip()) <= MAX_NAME_LENGTH:
         raise Refusal(f"A lesion needs a name of up to {MAX_NAME_LENGTH} characters.")
     with session.editing(patient_key, "change lesion") as db:
-        before = recist.target_faults(rows.chart(db, patient_key))
+        chart = rows.chart(db, patient_key)
+        before = recist.target_faults(chart)
         saved = rows.save(db, lesion, patient_key)
+        for other in _corrected_on_other_scans(chart, lesion):
+            rows.save(db, other, patient_key)
         after = recist.target_faults(rows.chart(db, patient_key))
         if lesion.category is Category.TARGET and len(after) > len(before):
             raise Refusal(next(fault for fault in after if fault not in before))
     return saved
+
+
+def _corrected_on_other_scans(chart: Chart, lesion: Lesion) -> list[Lesion]:
+    """A lesion has one name, organ and side. As a node on one scan only, unlike axes would be compared."""
+    track = [other for other in chart.lesions if other.track == lesion.track]
+    changes = {
+        name: getattr(lesion, name)
+        for was in track
+        for name in ("name", "organ", "side")
+        if was.key == lesion.key and getattr(was, name) != getattr(lesion, name)
+    }
+    return [replace(other, **changes) for other in track if changes and other.key != lesion.key]
 
 
 def save_mark(session: Session, patient_key: str, mark: Mark) -> Mark:

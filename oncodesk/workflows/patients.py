@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from oncodesk.clinical.fields import all_fields
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Observation
+from oncodesk.records.clinical import ConfirmedResponse, Observation
 from oncodesk.records.imaging import Series
-from oncodesk.records.patient import Patient
+from oncodesk.records.patient import Patient, Record
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress, no_progress
 from oncodesk.records.site import UserRole
@@ -128,6 +128,13 @@ def move_study(session: Session, source: Patient, study_uid: str, target: Patien
         raise Refusal(f"{source.display_name} has no study {study_uid}.")
     instance = read_instance("", original, in_memory)
     with session.editing(source.key, "move study away", detail=f"to {target.key}") as db:
+        # A response was read against this patient's baseline, so it holds for neither of the two.
+        days = {
+            series.date for series in rows.select(db, Series, patient_key=source.key, study_uid=study_uid)
+        }
+        for response in rows.select(db, ConfirmedResponse, patient_key=source.key):
+            if response.date in days:
+                rows.delete(db, response, source.key)
         patients.move_study(db, study_uid, source.key, target.key)
         # What the disc taught us about who this is moves too, or the next disc would be misfiled again.
         patients.forget_alias(db, source.key, instance.identity)
@@ -152,4 +159,16 @@ def merge(session: Session, duplicate: Patient, kept: Patient) -> None:
                 f"These two differ in {' and '.join(differing)}, so they have not been merged. "
                 "If they are one person, correct that first."
             )
+        for record in _held_by_both(rows.chart(db, duplicate.key), rows.chart(db, kept.key)):
+            rows.delete(db, record, duplicate.key)
         patients.merge(db, duplicate, kept)
+
+
+def _held_by_both(duplicate: Chart, kept: Chart) -> list[Record]:
+    """What was entered or imported twice. A doubled list of variants would double a model's count of them."""
+
+    def entries(chart: Chart) -> list[Record]:
+        return [*chart.observations, *chart.variants, *chart.treatments, *chart.events]
+
+    known = {replace(entry, key="", revision=0) for entry in entries(kept)}
+    return [entry for entry in entries(duplicate) if replace(entry, key="", revision=0) in known]

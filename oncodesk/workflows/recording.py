@@ -106,6 +106,9 @@ def save_record(session: Session, patient_key: str, record: Entry) -> None:
 def remove_record(session: Session, patient_key: str, record: Entry) -> None:
     with session.editing(patient_key, "delete entry", type(record).__name__.lower()) as db:
         rows.delete(db, record, patient_key)
+        if isinstance(record, ConfirmedResponse):  # or the reading that it corrected would stand again
+            for earlier in rows.select(db, ConfirmedResponse, patient_key=patient_key, date=record.date):
+                rows.delete(db, earlier, patient_key)
 
 
 def _add(db: sa.Connection, chart: Chart, new: Observation) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from oncodesk import __version__
+from oncodesk.clinical import recist
 from oncodesk.evidence.summaries import Grade
 from oncodesk.imaging import marks
 from oncodesk.imaging.display import PLANES, PRESETS, Window
 from oncodesk.records.chart import Chart
-from oncodesk.records.imaging import Category, Lesion, Mark, MarkKind, Organ, Role, Series
+from oncodesk.records.imaging import Category, Finding, Lesion, Mark, MarkKind, Organ, Role, Series
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import Settings
 from oncodesk.report import summary
@@ -48,6 +49,7 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
         explained(a, images, PAPER, settings.conventional_units) for a in assess(session, chart, images)
     ]
     lesions = _latest_lesions(chart)
+    days = len({chart.series_of(lesion).date for lesion in lesions})
     key_images = [mark for mark in chart.marks if mark.kind is MarkKind.KEY_IMAGE]
     damaged = _damaged({*map(chart.series_of, lesions), *map(chart.series_of, key_images)}, images)
     return letterhead(settings) | {
@@ -57,7 +59,9 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
         "synthetic": chart.patient.synthetic,
         "clinical": summary.clinical_rows(chart),
         "pictures": _pictures(chart, [x for x in lesions if x.series_key not in damaged], images),
-        "lesions": [_lesion(chart, lesion, images, lesion.series_key in damaged) for lesion in lesions],
+        "lesions": [
+            _lesion(chart, lesion, images, lesion.series_key in damaged, days > 1) for lesion in lesions
+        ],
         "burden": summary.burden_text(chart),
         "risks": [_risk(answer) for answer in answers if answer.card.lead],
         "not_applied": [
@@ -94,22 +98,32 @@ def _logo(png_base64: str) -> str | None:
 
 
 def _latest_lesions(chart: Chart) -> list[Lesion]:
-    """Those of the newest scan that has any: the primary first, then by size."""
+    """Those of the newest assessment: the primary first, then by size."""
 
     def day(lesion: Lesion) -> date:
         return chart.series_of(lesion).date or date.min
 
-    newest = max(map(day, chart.lesions), default=None)
-    found = (lesion for lesion in chart.lesions if day(lesion) == newest)
+    newest = max(recist.assessments(chart), default=date.min)
+    found = (_as_found(lesion) for lesion in chart.lesions if day(lesion) >= newest)
     return sorted(found, key=lambda x: (x.role is not Role.PRIMARY, -(x.size.volume_ml if x.size else 0)))
 
 
-def _lesion(chart: Chart, lesion: Lesion, images: Images, is_damaged: bool) -> dict[str, Any]:
+def _as_found(lesion: Lesion) -> Lesion:
+    """An outline that is left on a lesion said to have gone is neither measured nor pictured."""
+    return replace(lesion, size=None) if lesion.finding in (Finding.GONE, Finding.TOO_SMALL) else lesion
+
+
+def _lesion(chart: Chart, lesion: Lesion, images: Images, is_damaged: bool, is_dated: bool) -> dict[str, Any]:
     series, size = chart.series_of(lesion), lesion.size
-    is_plain_role = lesion.role is Role.OTHER or chart.choice("diagnosis") == "lung-nodule"
+    diagnosis = chart.choice("diagnosis") or "lung"
+    # A first lesion, outlined before the diagnosis was typed, was taken for the primary of a lung cancer.
+    is_presumed = (
+        lesion.role is Role.PRIMARY and lesion.organ is Organ.LUNG and not diagnosis.startswith("lung")
+    )
+    is_plain_role = lesion.role is Role.OTHER or diagnosis == "lung-nodule" or is_presumed
     roles = [] if is_plain_role else [str(lesion.role)]
     roles += [] if lesion.category is Category.NOT_FOLLOWED else [str(lesion.category)]
-    details = [summary.change_text(chart, lesion)]
+    details = [_scan_name(series) if is_dated else "", summary.change_text(chart, lesion)]
     if size:
         density = f"Mean {lesion.mean_hu:.0f} HU. ".replace("-", "−") if series.usable else ""
         details.insert(0, f"{density}Outline: {lesion.provenance.lower()}.")
@@ -133,7 +147,7 @@ def _lesion(chart: Chart, lesion: Lesion, images: Images, is_damaged: bool) -> d
 def _outlines(chart: Chart, series: Series, images: Images) -> list[Any]:
     return [
         (lesion, images.mask(lesion))
-        for lesion in chart.lesions
+        for lesion in map(_as_found, chart.lesions)
         if lesion.series_key == series.key and lesion.size
     ]
 

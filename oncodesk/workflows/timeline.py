@@ -8,6 +8,7 @@ from oncodesk.clinical import recist
 from oncodesk.clinical.fields import lab_tests
 from oncodesk.packs.result import Result
 from oncodesk.records.chart import Chart
+from oncodesk.records.clinical import EventKind
 from oncodesk.report import summary
 from oncodesk.report.cards import estimate_text
 from oncodesk.workflows import assessing
@@ -54,7 +55,12 @@ def timeline(session: Session, chart: Chart) -> dict[str, list[Event]]:
                 if not result.withdrawn and (test := lab_tests().get(result.name))
             ]
         ),
-        "Outcomes": _by_day([(e.date, e.kind.capitalize(), summary.event_text(e)) for e in chart.events]),
+        "Outcomes": _by_day(
+            [
+                (e.date, "" if e.kind is EventKind.CONTACT else e.kind.capitalize(), summary.event_text(e))
+                for e in chart.events
+            ]
+        ),
         "Assessments": _assessments(session, chart),
     }
     return {name: events for name, events in lanes.items() if events}
@@ -67,7 +73,7 @@ def _by_day(found: list[tuple[date, str, str]]) -> list[Event]:
     return [
         Event(
             day,
-            ", ".join(dict.fromkeys(label for label, _ in parts)),
+            ", ".join(dict.fromkeys(label for label, _ in parts if label)),
             "\n".join(detail for _, detail in parts),
         )
         for day, parts in sorted(days.items())
@@ -77,7 +83,9 @@ def _by_day(found: list[tuple[date, str, str]]) -> list[Event]:
 def _burden(chart: Chart) -> list[Event]:
     measured = (timepoint for timepoint in recist.follow_up(chart) if timepoint.sum_mm is not None)
     return [
-        Event(t.date, f"{t.sum_mm:.1f} mm", summary.response_text(chart, t), value=t.sum_mm) for t in measured
+        Event(t.date, total, f"{total}. {summary.response_text(chart, t)}", value=t.sum_mm)
+        for t in measured
+        if (total := f"{t.sum_mm:.1f} mm")
     ]
 
 

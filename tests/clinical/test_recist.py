@@ -1,19 +1,21 @@
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
 
 from oncodesk.clinical import recist
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Response, Treatment, TreatmentStatus
+from oncodesk.records.clinical import Intent, Response, Treatment, TreatmentStatus
 from oncodesk.records.imaging import Category, Finding, Lesion, Organ, Origin, Series, Size
 from oncodesk.records.patient import Patient
 
 CR, PR, SD, NEITHER, PD, NE = Response
 
 
-def chart(*scans, treatments=()):
+def chart(*scans, treatments=(), days=None):
     """Each scan is lesions by name: t is a target, n a target node, o a non-target, x new.
 
+    A name that ends in L is in the liver. The scans are a month apart, or on `days` of the year.
     The value is a finding, or the diameter that RECIST reads.
     """
     series, lesions = [], []
@@ -22,7 +24,7 @@ def chart(*scans, treatments=()):
         series.append(
             Series(
                 **blank,
-                date=date(2026, month, 1),
+                date=date(2026, 1, 1) + timedelta(days[month - 1]) if days else date(2026, month, 1),
                 files=1,
                 shape_zyx=(9, 9, 9),
                 spacing_zyx_mm=(2, 1, 1),
@@ -39,7 +41,7 @@ def chart(*scans, treatments=()):
                     colour="",
                     origin=Origin.DRAWN,
                     accepted=True,
-                    organ=Organ.NODE if is_node else Organ.LUNG,
+                    organ=Organ.NODE if is_node else Organ.LIVER if name[-1] == "L" else Organ.LUNG,
                     category={"o": Category.NON_TARGET, "x": Category.NEW}.get(name[0], Category.TARGET),
                     finding=value if is_finding else Finding.PRESENT,
                     size=None
@@ -93,6 +95,44 @@ def test_a_new_line_of_treatment_starts_a_new_baseline():
     )
     timepoints = recist.follow_up(chart({"t": 30}, {"t": 60}, {"t": 40}, treatments=(second_line,)))
     assert [(t.sum_mm, t.response) for t in timepoints] == [(60, None), (40, PR)]
+
+
+def begun(drug, day, **details):
+    start = date(2026, 1, 1) + timedelta(day)
+    return Treatment(drugs=(drug,), status=TreatmentStatus.CURRENT, start=start, **details)
+
+
+def course(*scans, **details):
+    return [(t.sum_mm, t.response) for t in recist.follow_up(chart(*scans, **details))]
+
+
+def test_parts_of_the_body_scanned_on_different_days_are_one_assessment():
+    scans = {"t": 30}, {"tL": 20}, {"tL": 10}, {"t": 60}
+    assert course(*scans, days=(0, 3, 60, 62), treatments=(begun("gefitinib", 5),)) == [(50, None), (70, PD)]
+
+
+def test_scans_that_are_not_joined():
+    treated = (begun("gefitinib", 5),)
+    assert course({"t1": 30}, {"t2": 32}, days=(0, 3), treatments=treated) == [(32, None)]
+    assert course({"t": 30}, {"tL": 20}, days=(0, 9), treatments=treated) == [(30, None), (None, NE)]
+    assert course({"t": 30}, {"t": 30}, {"xL": 9}, days=(0, 60, 63))[1:] == [(30, SD), (None, PD)]
+
+
+def test_a_lesion_that_was_new_before_this_line_rules_out_a_complete_response():
+    scans = {"t": 30}, {"t": 30, "x": 9}, {"t": Finding.GONE, "x": 40}
+    assert course(*scans, treatments=(begun("docetaxel", 40, line=2),)) == [(30, None), (0, PR)]
+
+
+def test_the_first_palliative_line_has_its_own_baseline_and_radiotherapy_has_none():
+    scans, first = ({"t": 30}, {"t": 60}, {"t": 40}), begun("cisplatin", 1, intent=Intent.NEOADJUVANT)
+    assert course(*scans, treatments=(first, begun("gefitinib", 40))) == [(60, None), (40, PR)]
+    assert course(*scans, treatments=(first, begun("radiotherapy", 40, line=2)))[0] == (30, None)
+
+
+def test_an_empty_copy_on_a_second_series_does_not_hide_the_measurement():
+    followed = chart({"t": 30}, {"t": 60}, {"t": Finding.PRESENT}, days=(0, 60, 60))
+    for lesions in (followed.lesions, followed.lesions[::-1]):
+        assert recist.follow_up(replace(followed, lesions=lesions))[-1].response is PD
 
 
 def test_the_limits_on_targets():

@@ -20,7 +20,7 @@ def move_study(near: QWidget, opened: OpenChart, series: Series) -> None:
     def picked(target: Patient) -> None:
         text = (
             f"All of {study}, with its outlines, goes from {described(source)} to {described(target)}. "
-            "Signed reports stay as they are."
+            "A response confirmed on it is removed. Signed reports stay as they are."
         )
         move = partial(patients.move_study, opened.session, source, series.study_uid, target)
         confirm(near, "Move the study?", text, "Move", move, opened.reload)
