@@ -1,6 +1,5 @@
 """Reaching OncoDesk as a user does: by its command, or at its window."""
 
-import importlib
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,14 +26,13 @@ def at_the_window(store: str) -> Any:
     """Someone who has signed in, and who waits for the window to settle after each thing they do."""
     from PySide6.QtWidgets import QApplication
 
-    from oncodesk_ui.app import _LOADED_AHEAD
+    from oncodesk_ui.app import load_ahead
     from oncodesk_ui.kit import theme
     from tests.journeys.clinician import Clinician
 
     theme.start(QApplication([]))
     user = Clinician(Path(store))
     user.window.resize(*SCREEN)
-    for module in _LOADED_AHEAD:  # as the app does while the password is typed
-        importlib.import_module(module)
+    load_ahead()
     user.sign_in(USER, PASSWORD)
     return user

@@ -1,6 +1,7 @@
 """`oncodesk-gui`. Only what the first screen needs is imported before it shows."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -19,17 +20,14 @@ from oncodesk_ui.kit import theme
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.window import Window
 
-# In the order they will be wanted. They load while the user types a password.
+# In the order they will be wanted.
 _LOADED_AHEAD = (
     "oncodesk.workflows.session",
     "oncodesk_ui.workspace",
     "oncodesk.workflows.importing",
     "oncodesk_ui.patient.page",
     "scipy.ndimage",
-    "matplotlib.figure",
-    "matplotlib.backends.backend_svg",
     "oncodesk.workflows.segmenting",
-    "lightgbm",
 )
 
 
@@ -60,10 +58,15 @@ def main() -> None:
         sys.exit(_save_screens(window, arguments.screenshot))
     sys.excepthook = lambda _, error, __: window.note.error(apologise(error))
     window.showMaximized()
-    QTimer.singleShot(
-        50, lambda: tasks().run(window, lambda: list(map(importlib.import_module, _LOADED_AHEAD)))
-    )
+    QTimer.singleShot(50, lambda: tasks().run(window, load_ahead))
     sys.exit(app.exec())
+
+
+def load_ahead() -> None:
+    """While the user types a password."""
+    for module in _LOADED_AHEAD:
+        importlib.import_module(module)
+    gc.freeze()  # or each full collection searches all that code, and stalls the window
 
 
 def _save_screens(window: Window, folder: Path) -> str | None:
