@@ -1,6 +1,7 @@
 """Each tool of the viewer, with real mouse and key events."""
 
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,9 @@ from PySide6.QtTest import QTest
 
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Volume
+from oncodesk.records.imaging import Origin, Side
+from oncodesk_ui.viewer.editor import Outlined
+from oncodesk_ui.viewer.tab import ImagingTab
 from tests.builders import ALPHA, ball, pdf_pages, write_disc
 
 GRID = Grid.axial((41, 101, 121), (2, 1, 0.8), (-48, -50, -40))
@@ -227,3 +231,13 @@ def test_measurements_are_editable_kept_and_printed(reader, tmp_path):
     assert reader.rows("Lesions") == rows
     last_page = pdf_pages(reader.save_report(tmp_path / "report.pdf"))[-1]
     assert "Key images" in last_page and rows[0].split("\n")[0] in last_page
+
+
+def test_a_change_made_before_the_outline_is_measured_keeps_its_side(reader, monkeypatch):
+    monkeypatch.setattr("oncodesk.workflows.outlining.side_of", lambda *_: Side.LEFT)
+    editor = reader.all(ImagingTab)[0].editor
+    lesion, mask = editor.blank(Origin.AUTOMATIC).lesion, ball(GRID, (0, 0, 0), 15)
+    editor.put(Outlined(lesion, mask))
+    editor.put(Outlined(replace(lesion, accepted=True), mask))
+    reader.settle()
+    assert [(lesion.side, lesion.accepted) for lesion in reader.chart.lesions] == [(Side.LEFT, True)]

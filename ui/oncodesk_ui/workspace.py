@@ -151,6 +151,8 @@ class Workspace(QWidget):
     def _show_section(self, section: str, model: str = "") -> None:
         if section == "Patients":
             self._other_slot.fill(None)
+            if self.patient:
+                self.patient.open.revisit()
             self._pages.setCurrentWidget(self._patient_slot if self.patient else self.list)
             return
         if section == "Models":

@@ -1,22 +1,27 @@
 """Form fields that know their unit and range, and save themselves."""
 
+import math
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import partial
 
+import shiboken6
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
 from oncodesk.clinical.dates import parse_past_date
 from oncodesk.clinical.entries import parse_observation
 from oncodesk.clinical.fields import Choice, Quantity, all_fields, pretty_unit
+from oncodesk.clinical.inputs import SAMPLE_GROUPS
 from oncodesk.clinical.numbers import written
 from oncodesk.records.clinical import Observation
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows import recording
+from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import Chooser, column, form, label, row, set_look
 from oncodesk_ui.patient.state import OpenChart
 
-ENTERED_DIGITS = 5
+ENTERED_DIGITS = 6
 
 
 def _show_error(place: QLabel, message: str) -> None:
@@ -30,13 +35,13 @@ class CheckedEdit(QLineEdit):
     A refusal shows in `error`.
     """
 
-    def __init__(self, name: str, accept: Callable[[str], object]) -> None:
+    def __init__(self, name: str, accept: Callable[[str], object], is_saved: bool = True) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.error = label(look="error", wrap=True)
         self.error.hide()
         self.is_refused = False
-        self._accept = accept
+        self._accept, self._is_saved = accept, is_saved
         self.editingFinished.connect(self._finish)
 
     def show_saved(self, text: str) -> None:
@@ -64,6 +69,13 @@ class CheckedEdit(QLineEdit):
                 self._accept(self.text().strip())
             except Refusal as refusal:
                 self.refuse(str(refusal))
+                if self._is_saved:
+                    tasks().after_saves(tasks(), partial(self._tell_if_left, str(refusal)))
+
+    def _tell_if_left(self, message: str) -> None:
+        """Whoever left the field by leaving its screen has not seen it turn red."""
+        if not (shiboken6.isValid(self) and self.isVisible()):
+            tasks().unheard.emit(message)
 
 
 class DayEdit(QWidget):
@@ -74,7 +86,7 @@ class DayEdit(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self._day = date.today()
-        self.edit = CheckedEdit(name, lambda text: self.show_day(parse_past_date(text)))
+        self.edit = CheckedEdit(name, lambda text: self.show_day(parse_past_date(text)), is_saved=False)
         self.edit.setFixedWidth(120)
         self.edit.setText(str(self._day))
         self.setLayout(row(label(name, "muted"), self.edit))
@@ -95,7 +107,9 @@ def entered_text(entry: Quantity, observation: Observation | None, conventional:
     if observation is None:
         return ""
     number = float(observation.value) / entry.factor(entry.display_unit(conventional))
-    return observation.comparator + written(number, ENTERED_DIGITS)
+    # As it was typed or sent. A conversion's further digits were never measured.
+    exact = written(number, ENTERED_DIGITS)
+    return observation.comparator + (exact if math.isclose(float(exact), number) else written(number))
 
 
 class FieldEditor(QWidget):
@@ -106,17 +120,24 @@ class FieldEditor(QWidget):
         self._open, self._entry, self._day = open_chart, entry, day
         self._seen: list[Observation | None] = [None]
         self._input: Chooser | CheckedEdit
+        # A sample's result is used only for treatments after its date, so the date has to be seen.
+        self._dated = label(look="muted")
+        dated = [self._dated] if entry.group in SAMPLE_GROUPS else []
         if isinstance(entry, Choice):
             self._input = Chooser(entry.label, {"": "—"} | entry.choices, self._choose)
             self._error = label(look="error", wrap=True)
             self._error.hide()
-            self.setLayout(column(self._input, self._error, gap=2))
+            self.setLayout(column(row(self._input, *dated, grow=self._input), self._error, gap=2))
         else:
             self._input = CheckedEdit(entry.label, self._save)
             self._input.setFixedWidth(90)
             self._error = self._input.error
             self.setLayout(
-                column(row(self._input, label(pretty_unit(entry.unit), "muted"), None), self._error, gap=2)
+                column(
+                    row(self._input, label(pretty_unit(entry.unit), "muted"), None, *dated),
+                    self._error,
+                    gap=2,
+                )
             )
         self.setFocusProxy(self._input)
         self._input.setEnabled(open_chart.can_edit)
@@ -124,6 +145,7 @@ class FieldEditor(QWidget):
     def refresh(self) -> None:
         self._seen[0] = latest = self._open.chart.latest(self._entry.name)
         self._input.setToolTip(f"Dated {latest.date}" if latest else "")
+        self._dated.setText(str(latest.date) if latest else "")
         if isinstance(self._input, Chooser):
             self._input.show_value(latest.value if latest else "")
         elif isinstance(self._entry, Quantity):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QLayout, QWidget
 
 from oncodesk.clinical.entries import parse_variant
-from oncodesk.clinical.inputs import COMPARABLE_PANEL_GENES
+from oncodesk.clinical.inputs import COMPARABLE_PANEL_GENES, SAMPLE_GROUPS
 from oncodesk.clinical.numbers import written
 from oncodesk.clinical.variants import egfr_class
 from oncodesk.records.clinical import Specimen, Variant
@@ -64,9 +64,7 @@ class GenomicsTab(ChartTab):
                 grow=self._change,
             )
         )
-        self._forms = [
-            FieldForm(open_chart, names_in(group), self._day.day) for group in ("sequencing", "markers")
-        ]
+        self._forms = [FieldForm(open_chart, names_in(group), self._day.day) for group in SAMPLE_GROUPS]
         markers = column(
             panel("Sequencing", self._forms[0], label(_PANEL_HINT, "muted", True)),
             panel("Markers", self._forms[1]),
@@ -164,7 +162,8 @@ class GenomicsTab(ChartTab):
         opened, day = self.open, DayEdit("Sample taken on")
         day.show_day(variant.date)
         fraction = line_edit(
-            "Allele fraction, %", written(100 * variant.allele_fraction, 5) if variant.allele_fraction else ""
+            "Allele fraction, %",
+            f"{written(100 * variant.allele_fraction, 5)}%" if variant.allele_fraction else "",
         )
         specimen = Chooser("Specimen", named(Specimen)).show_value(variant.specimen)
 

@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from oncodesk.clinical.derived import is_calculated, results_of
 from oncodesk.clinical.fields import Quantity, lab_tests, pretty_unit, with_unit
@@ -58,6 +58,9 @@ class LabHistory(QWidget):
         self._words = words
         self._test: Quantity | None = None
         self._latest: Table[Quantity] = Table("Latest results", ["Test", "Result", "", "Date"])
+        # A long name gives way, so that the date is never cut off.
+        self._latest.header().setStretchLastSection(False)
+        self._latest.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._latest.itemSelectionChanged.connect(lambda: self.show_test(self._latest.chosen))
         self._history: Table[Observation] = Table(
             "History", ["Date", "Result", "", ""], lambda r: day_opened(r.date)
@@ -68,7 +71,7 @@ class LabHistory(QWidget):
         listing = column(self._latest, self._nothing)
         self._course = frame(column(self._title, self._trend, self._history, margin=14), "panel")
         self.setLayout(column(panel("Latest results", listing, grow=listing), self._course, gap=12))
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(540)
 
     def refresh(self, words: LabWords) -> None:
         """The newest first, and among one day's those out of range."""

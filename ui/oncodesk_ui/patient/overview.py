@@ -1,6 +1,6 @@
 """The clinical record, the treatments, and the course of the disease."""
 
-from datetime import date
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +9,7 @@ from oncodesk.records.clinical import ConfirmedResponse, Response
 from oncodesk.report import summary
 from oncodesk.workflows import recording
 from oncodesk.workflows.timeline import timeline
-from oncodesk_ui.kit.sheet import Sheet, ask
+from oncodesk_ui.kit.sheet import Sheet, ask, confirm
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.kit.widgets import Chooser, Note, Slot, button, column, grid, label, panel, row, scrolling
 from oncodesk_ui.patient.fields import FieldForm, names_in
@@ -51,10 +51,13 @@ class OverviewTab(ChartTab):
         timepoints = recist.follow_up(chart)
         header = ["Scan", "Sum", "From baseline", "From nadir", "Response", ""]
         faults = [Note(fault, "warning") for fault in recist.target_faults(chart)]
+        # One of an earlier line, or whose outlines have gone, still counts towards the outcomes.
+        shown = {timepoint.date for timepoint in timepoints if timepoint.response}
+        others = (c for day, c in summary.confirmed_responses(chart).items() if day not in shown)
+        rows = [*map(self._confirmed_row, others), *map(self._response_row, timepoints)]
+        rows.sort(key=lambda cells: str(cells[0]))
         self._follow_up.fill(
-            column(*faults, grid(header, map(self._response_row, timepoints)))
-            if timepoints
-            else label(_NO_FOLLOW_UP, "muted", True)
+            column(*faults, grid(header, rows)) if rows else label(_NO_FOLLOW_UP, "muted", True)
         )
         tasks().run(
             self,
@@ -70,7 +73,7 @@ class OverviewTab(ChartTab):
     def _response_row(self, timepoint: recist.Timepoint) -> list[str | QWidget]:
         response = label(summary.response_text(self.open.chart, timepoint), wrap=True)
         response.setMinimumWidth(230)
-        is_confirmed = any(confirmed.date == timepoint.date for confirmed in self.open.chart.responses)
+        confirmed = summary.confirmed_responses(self.open.chart).get(timepoint.date)
         can_confirm = timepoint.response and self.open.can_edit
         return [
             str(timepoint.date),
@@ -79,20 +82,35 @@ class OverviewTab(ChartTab):
             summary.signed_percent(timepoint.from_nadir),
             response,
             button(
-                "Change…" if is_confirmed else "Confirm…",
-                lambda: self._confirm(timepoint.date, timepoint.response, timepoint.reason),
+                "Change…" if confirmed else "Confirm…",
+                lambda: self._confirm(timepoint, confirmed),
                 "link",
             )
             if can_confirm
             else "",
         ]
 
-    def _confirm(self, day: date, proposed: Response | None, reason: str) -> None:
-        opened, response = self.open, Chooser("Response", {r: str(r) for r in Response}).show_value(proposed)
+    def _confirmed_row(self, confirmed: ConfirmedResponse) -> list[str | QWidget]:
+        opened = self.open
+
+        def remove() -> None:
+            text = f"{confirmed.response} on {confirmed.date}. This is for one that was confirmed by mistake."
+            change = partial(recording.remove_record, opened.session, opened.key, confirmed)
+            confirm(self, "Remove this response?", text, "Remove", change, opened.reload)
+
+        link = button("Remove", remove, "link")
+        link.setAccessibleName(f"Remove the response of {confirmed.date}")
+        words = label(summary.confirmed_text(confirmed), wrap=True)
+        return [str(confirmed.date), "", "", "", words, link if opened.can_edit else ""]
+
+    def _confirm(self, timepoint: recist.Timepoint, before: ConfirmedResponse | None) -> None:
+        opened, day, proposed = self.open, timepoint.date, timepoint.response
+        response = Chooser("Response", {r: str(r) for r in Response})
+        response.show_value(before.response if before else proposed)
 
         def submit(sheet: Sheet) -> None:
             confirmed = ConfirmedResponse(date=day, response=response.value, confirmed_by=opened.session.user)
             sheet.save(lambda: recording.save_record(opened.session, opened.key, confirmed), opened.reload)
 
-        rows = [("Measured", label(f"{proposed}. {reason}", wrap=True)), ("Your reading", response)]
+        rows = [("Measured", label(f"{proposed}. {timepoint.reason}", wrap=True)), ("Your reading", response)]
         ask(self, f"Response on {day}", rows, "Confirm", submit)

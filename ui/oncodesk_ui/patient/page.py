@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from oncodesk.clinical.fields import all_fields, lab_tests
+from oncodesk.clinical.inputs import SAMPLE_GROUPS
 from oncodesk.records.chart import Chart
 from oncodesk.report import summary
 from oncodesk.workflows.session import Session
@@ -115,7 +116,7 @@ class PatientPage(QWidget):
             self.show_tab("Imaging")
         elif name in lab_tests():
             self.show_tab("Labs").focus_field(name)
-        elif name.startswith("egfr_") or (entry and entry.group in ("markers", "sequencing")):
+        elif name.startswith("egfr_") or (entry and entry.group in SAMPLE_GROUPS):
             self.show_tab("Genomics").focus_field(name)
         else:
             self.show_tab("Overview").focus_field("diagnosis" if name == "tumour_type" else name)

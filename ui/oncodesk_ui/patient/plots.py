@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, time
 
 import pyqtgraph
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from oncodesk.workflows.timeline import Event
@@ -81,6 +81,7 @@ class TimelinePlot(_CalendarPlot):
     def __init__(self, lanes: dict[str, list[Event]]) -> None:
         super().__init__("Timeline")
         self.lanes = lanes
+        self.labels: list[pyqtgraph.TextItem] = []
         self.getAxis("left").setWidth(104)
         self.getAxis("left").setStyle(tickLength=0)
         self.showGrid(x=True, alpha=0.5)
@@ -96,6 +97,18 @@ class TimelinePlot(_CalendarPlot):
         self.setYRange(top, 0.05, padding=0)
         self.setFixedHeight(round(_LANE_PIXELS * -top) + 28)
         self._span([day for events in lanes.values() for e in events for day in (e.day, e.until or e.day)])
+        self.getViewBox().sigTransformChanged.connect(self._thin_labels)
+
+    def _thin_labels(self) -> None:
+        """Of two that would overlap, the later shows. The other stays in its dot's tip."""
+        taken: list[QRectF] = []
+        for text in sorted(self.labels, key=lambda text: -text.x()):
+            box = text.textItem.boundingRect()
+            corner = QPointF(box.width() * text.anchor.x(), box.height() * text.anchor.y())
+            box.moveTopLeft(self.getViewBox().mapViewToScene(text.pos()) - corner)
+            box.adjust(2, 6, -2, -6)  # the text's own margins
+            text.setVisible(not any(map(box.intersects, taken)))
+            taken += [box] if text.isVisible() else []
 
     def _lane(self, events: list[Event], bottom: float, height: float) -> None:
         days, values = (
@@ -119,6 +132,7 @@ class TimelinePlot(_CalendarPlot):
                 )
                 text.setPos(_seconds(event.day), y)
                 self.addItem(text)
+                self.labels.append(text)
         self._dots(days, heights, [event.detail for event in events], [event.superseded for event in events])
 
 

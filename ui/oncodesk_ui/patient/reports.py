@@ -1,6 +1,7 @@
 """Previewing, signing, printing and saving the report."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class ReportsTab(ChartTab):
         self._versions: list[str | SignedReport] = []
         self._showing: str | SignedReport = _DRAFT
         self._wants_printing = False
+        self._record = open_chart.chart
         self._saved_comment = open_chart.chart.comment
         self._list, self._pages, self._note = (
             list_box("Versions"),
@@ -70,6 +72,11 @@ class ReportsTab(ChartTab):
             self._comment.setPlainText(chart.comment)
             self._comment.blockSignals(False)
         self._saved_comment = chart.comment
+        # After an edit, Print must not give the version that was signed before it.
+        if isinstance(self._showing, SignedReport) and replace(self._record, reports=chart.reports) != chart:
+            self._showing = _DRAFT
+            self._note.clear()
+        self._record = chart
         self._versions = [_DRAFT, _FOR_PATIENT, *reversed(chart.reports)]
         self._list.blockSignals(True)
         self._list.clear()

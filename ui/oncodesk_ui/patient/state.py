@@ -31,7 +31,7 @@ class OpenChart(QObject):
         self.can_edit = session.can_edit
         self.conventional_units = session.settings.conventional_units
         self._reloads = 0
-        self._must_revert = False
+        self._must_refresh = False
 
     @property
     def is_saving(self) -> bool:
@@ -45,10 +45,16 @@ class OpenChart(QObject):
         done: Callable[[T], object] | None = None,
     ) -> None:
         def fail(message: str) -> None:
-            self._must_revert = True
+            self._must_refresh = True
             failed(message)
 
         tasks().save(owner, change, done, fail)
+        self.reload()
+
+    def revisit(self) -> None:
+        """The models in use and the settings may have changed, though the record has not."""
+        self.conventional_units = self.session.settings.conventional_units
+        self._must_refresh = True
         self.reload()
 
     def reload(self, _: object = None) -> None:
@@ -66,8 +72,8 @@ class OpenChart(QObject):
         self._reloads -= 1
         if isinstance(chart, str):
             self.lost.emit(chart)
-        elif not self._reloads and (chart != self.chart or self._must_revert):
-            self.chart, self._must_revert = chart, False
+        elif not self._reloads and (chart != self.chart or self._must_refresh):
+            self.chart, self._must_refresh = chart, False
             self.changed.emit()
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from oncodesk.imaging.volume import Mask, Volume
-from oncodesk.records.imaging import Finding, Lesion, Mark, Origin
+from oncodesk.records.imaging import Finding, Lesion, Mark, Origin, Side
 from oncodesk.workflows import outlining
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.patient.state import OpenChart
@@ -208,8 +208,11 @@ class _Saver:
         elif isinstance(state, Mark):
             self._stored[key] = outlining.save_mark(*where, replace(state, revision=revision))
         elif isinstance(stored, Outlined) and stored.mask is state.mask:
-            measures = {"size": stored.lesion.size, "mean_hu": stored.lesion.mean_hu}
-            details = replace(state.lesion, revision=revision, **measures)  # type: ignore[arg-type]
+            measured, details = stored.lesion, state.lesion
+            if measured.size and not details.size and details.side is Side.UNSTATED:
+                # It was changed before the side that was read from its outline had reached the window.
+                details = replace(details, side=measured.side)
+            details = replace(details, revision=revision, size=measured.size, mean_hu=measured.mean_hu)
             self._stored[key] = Outlined(outlining.save_details(*where, details), state.mask)
         else:
             lesion = replace(state.lesion, revision=revision)

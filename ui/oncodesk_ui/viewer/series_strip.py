@@ -1,5 +1,6 @@
 """Thumbnails of a patient's series, newest first."""
 
+import html
 from collections.abc import Mapping
 
 import numpy as np
@@ -42,6 +43,7 @@ class SeriesStrip(QListWidget):
                 _icon(thumbnails.get(one.key)), f"{one.date or 'No date'}\n{one.modality}, {count}"
             )
             item.setSizeHint(QSize(THUMBNAIL_PIXELS + 28, THUMBNAIL_PIXELS + 52))
+            item.setToolTip(f"<pre>{html.escape(one.title)}</pre>")
             self.addItem(item)
         self.setCurrentRow(series.index(current) if current in series else -1)
         self.blockSignals(False)
