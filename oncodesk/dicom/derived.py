@@ -8,7 +8,7 @@ import highdicom as hd
 from pydicom import Dataset, uid
 
 from oncodesk import __version__
-from oncodesk.dicom.instance import item
+from oncodesk.dicom.elements import UNICODE, item, patient_attributes
 from oncodesk.records.documents import SignedReport
 from oncodesk.records.patient import Identity
 
@@ -16,7 +16,6 @@ from oncodesk.records.patient import Identity
 warnings.filterwarnings("ignore", module="highdicom")
 logging.getLogger("highdicom").setLevel(logging.CRITICAL)
 
-_UNICODE = "ISO_IR 192"
 _MAKER = {"manufacturer": "OncoDesk", "manufacturer_model_name": "OncoDesk", "software_versions": __version__}
 _PATIENT_AND_STUDY = (
     "PatientID PatientName PatientBirthDate PatientSex StudyInstanceUID StudyID StudyDate StudyTime "
@@ -29,10 +28,7 @@ def encapsulated_pdf(pdf: bytes, patient: Identity, report: SignedReport) -> Dat
     day, time = f"{report.signed_at:%Y%m%d}", f"{report.signed_at:%H%M%S}"
     title = f"OncoDesk risk report, version {report.version}"
     study = item(
-        PatientID=patient.id,
-        PatientName=patient.name,
-        PatientBirthDate=f"{patient.birth_date:%Y%m%d}" if patient.birth_date else "",
-        PatientSex=(patient.sex or "")[:1].upper(),
+        **patient_attributes(patient),
         StudyInstanceUID=uid_of(f"study {report.key}"),
         StudyID=str(report.version),
         StudyDate=day,
@@ -61,7 +57,7 @@ def encapsulated_pdf(pdf: bytes, patient: Identity, report: SignedReport) -> Dat
 def as_source(dataset: Dataset) -> Dataset:
     """highdicom needs every attribute that scanners ought to write, and text in one character set."""
     dataset.decode()
-    dataset.SpecificCharacterSet = _UNICODE
+    dataset.SpecificCharacterSet = UNICODE
     dataset.PatientName = str(dataset.get("PatientName", ""))
     for keyword in _PATIENT_AND_STUDY.split():
         dataset.setdefault(keyword, "")
@@ -80,7 +76,7 @@ def new_series(number: int, description: str) -> dict[str, Any]:
         "series_description": description,
         "sop_instance_uid": uid.generate_uid(None),
         "instance_number": 1,
-        "specific_character_set": _UNICODE,
+        "specific_character_set": UNICODE,
     }
 
 

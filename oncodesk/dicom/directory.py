@@ -6,10 +6,10 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.filebase import DicomBytesIO
 from pydicom.filewriter import write_dataset
 
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.elements import UNICODE
+from oncodesk.dicom.files import encoded
 
 _ITEM_HEADER_BYTES = 8
-_UNICODE = "ISO_IR 192"
 # What each kind of record copies from its file (PS3.3 F.5).
 _KEYS = {
     "PATIENT": "PatientName PatientID",
@@ -107,7 +107,7 @@ def _record(kind: str, dataset: Dataset) -> Dataset:
     record.OffsetOfTheNextDirectoryRecord = record.OffsetOfReferencedLowerLevelDirectoryEntity = 0
     record.RecordInUseFlag = 0xFFFF
     record.DirectoryRecordType = kind
-    record.SpecificCharacterSet = _UNICODE
+    record.SpecificCharacterSet = UNICODE
     for keyword in _KEYS[kind].split():
         value = str(dataset.get(keyword) or "") if keyword.endswith("Name") else dataset.get(keyword)
         setattr(record, keyword, value or _PLACEHOLDERS.get(keyword))

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from oncodesk.dicom.instance import Instance, NotDicom, read_instance
+from oncodesk.dicom.files import NotDicom
+from oncodesk.dicom.instance import Instance, Keep, read_instance
 from oncodesk.dicom.media import MAX_FILE_BYTES, READ_ERRORS, MediaFile, open_media
 from oncodesk.dicom.stacks import Stack, stacks_of
 from oncodesk.records.patient import Identity
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress, no_progress
 
-Keep = Callable[[bytes], Callable[[], bytes]]
 Seen = Callable[[Instance], object]
 """Told of each file as soon as it is read."""
 

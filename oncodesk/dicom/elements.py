@@ -1,13 +1,18 @@
-"""The values of a header's elements. One that is absent reads as empty."""
+"""The elements of a header, as plain values. One that is absent reads as empty."""
 
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
+from typing import Any
 
 from pydicom import Dataset
 from pydicom.datadict import dictionary_VR
 from pydicom.multival import MultiValue
 from pydicom.tag import BaseTag, Tag
+
+from oncodesk.records.patient import Identity
+
+UNICODE = "ISO_IR 192"
 
 
 @cache
@@ -46,3 +51,28 @@ def date_of(dataset: Dataset, keyword: str) -> date | None:
         return date.fromisoformat(text_of(dataset, keyword).replace(".", ""))
     except ValueError:
         return None
+
+
+def identity_of(dataset: Dataset) -> Identity:
+    return Identity(
+        id=text_of(dataset, "PatientID"),
+        name=text_of(dataset, "PatientName").rstrip("^="),
+        birth_date=date_of(dataset, "PatientBirthDate"),
+        sex={"F": "female", "M": "male"}.get(text_of(dataset, "PatientSex").upper()),
+    )
+
+
+def patient_attributes(identity: Identity) -> dict[str, str]:
+    return {
+        "PatientID": identity.id,
+        "PatientName": identity.name,
+        "PatientBirthDate": f"{identity.birth_date:%Y%m%d}" if identity.birth_date else "",
+        "PatientSex": (identity.sex or "")[:1].upper(),
+    }
+
+
+def item(**attributes: Any) -> Dataset:
+    dataset = Dataset()
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
+    return dataset

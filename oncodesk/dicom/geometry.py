@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oncodesk.dicom.instance import Placement
+from oncodesk.dicom.frames import Placement
 from oncodesk.imaging.grid import Floats, Grid
 from oncodesk.records.imaging import Gap
 from oncodesk.records.problems import Problem

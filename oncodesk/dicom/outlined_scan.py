@@ -13,28 +13,14 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from skimage.measure import approximate_polygon, find_contours
 
-from oncodesk import __version__
 from oncodesk.dicom.derived import as_source, new_file, new_series, uid_of
+from oncodesk.dicom.elements import item
 from oncodesk.dicom.geometry import Geometry
-from oncodesk.dicom.instance import item
+from oncodesk.dicom.lesion_terms import as_measurements, as_roi, as_segment
 from oncodesk.dicom.stacks import Stack
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Mask
-from oncodesk.records.imaging import Lesion, Organ, Origin, Side
-
-_LESION = Code("52988006", "SCT", "Lesion")
-_ABNORMAL = Code("49755003", "SCT", "Morphologically Abnormal Structure")
-_SIDES = {Side.LEFT: Code("7771000", "SCT", "Left"), Side.RIGHT: Code("24028007", "SCT", "Right")}
-_ORGANS = {
-    Organ.LUNG: Code("39607008", "SCT", "Lung"),
-    Organ.NODE: Code("59441001", "SCT", "Lymph node"),
-    Organ.LIVER: Code("10200004", "SCT", "Liver"),
-    Organ.ADRENAL: Code("23451007", "SCT", "Adrenal gland"),
-    Organ.STOMACH: Code("69695003", "SCT", "Stomach"),
-    Organ.BONE: Code("272673000", "SCT", "Bone"),
-    Organ.BRAIN: Code("12738006", "SCT", "Brain"),
-}
-_MILLIMETRE = Code("mm", "UCUM", "millimeter")
+from oncodesk.records.imaging import Lesion
 
 
 class OutlinedScan:
@@ -95,7 +81,7 @@ class OutlinedScan:
             source_images=self._files[:1] if is_multi_frame else self._files,
             pixel_array=voxels,
             segmentation_type="BINARY",
-            segment_descriptions=[_segment(n, lesion) for n, lesion in enumerate(self._lesions, 1)],
+            segment_descriptions=[as_segment(n, lesion) for n, lesion in enumerate(self._lesions, 1)],
             pixel_measures=hd.PixelMeasuresSequence(
                 plane.spacing[1:].tolist(), plane.spacing[0], grid.spacing[0]
             ),
@@ -129,16 +115,7 @@ class OutlinedScan:
             ReferencedFrameOfReferenceSequence=[
                 item(FrameOfReferenceUID=frame, RTReferencedStudySequence=[study])
             ],
-            StructureSetROISequence=[
-                item(
-                    ROINumber=number,
-                    ReferencedFrameOfReferenceUID=frame,
-                    ROIName=_label(lesion),
-                    ROIDescription=_description(lesion),
-                    ROIGenerationAlgorithm=_algorithm(lesion),
-                )
-                for number, lesion in numbered
-            ],
+            StructureSetROISequence=[as_roi(number, lesion, frame) for number, lesion in numbered],
             ROIContourSequence=[
                 item(
                     ReferencedROINumber=number,
@@ -180,20 +157,8 @@ class OutlinedScan:
         """TID 1500, with the numbers that the screen and the report show."""
         first = self._files[0]
         device = hd.sr.DeviceObserverIdentifyingAttributes(uid_of("OncoDesk"), name="OncoDesk")
-        source = hd.sr.SourceSeriesForSegmentation(first.SeriesInstanceUID)
         groups = [
-            hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-                tracking_identifier=hd.sr.TrackingIdentifier(uid_of(lesion.track), _label(lesion)),
-                referenced_segment=hd.sr.ReferencedSegment(
-                    segmentation.SOPClassUID, segmentation.SOPInstanceUID, number, source_series=source
-                ),
-                finding_type=_LESION,
-                finding_sites=[hd.sr.FindingSite(_ORGANS[lesion.organ], _SIDES.get(lesion.side))]
-                if lesion.organ in _ORGANS
-                else None,
-                measurements=_sizes(lesion, first.Modality),
-            )
-            for number, lesion in enumerate(self._lesions, 1)
+            as_measurements(n, lesion, segmentation, first) for n, lesion in enumerate(self._lesions, 1)
         ]
         report = hd.sr.MeasurementReport(
             observation_context=hd.sr.ObservationContext(
@@ -218,52 +183,6 @@ def _cut(masks: Sequence[Mask], plane: Grid) -> NDArray[np.bool_]:
         if pixels[box := plane.box_around(mask.grid.corners_lps())].size:
             pixels[box] = mask.on(plane.cropped(box)).voxels
     return np.moveaxis(cuts[:, 0], 0, -1)
-
-
-def _segment(number: int, lesion: Lesion) -> hd.seg.SegmentDescription:
-    network = hd.AlgorithmIdentificationSequence("OncoDesk", codes.DCM.ArtificialIntelligence, __version__)
-    segment = hd.seg.SegmentDescription(
-        segment_number=number,
-        segment_label=_label(lesion),
-        segmented_property_category=_ABNORMAL,
-        segmented_property_type=_LESION,
-        algorithm_type=_algorithm(lesion),
-        algorithm_identification=network if lesion.origin is Origin.AUTOMATIC else None,
-        tracking_uid=uid_of(lesion.track),
-        tracking_id=_label(lesion),
-        anatomic_regions=[_ORGANS[lesion.organ]] if lesion.organ in _ORGANS else None,
-    )
-    segment.SegmentDescription = _description(lesion)
-    return segment
-
-
-def _sizes(lesion: Lesion, modality: str) -> list[hd.sr.Measurement]:
-    size = lesion.size
-    assert size
-    measured = [
-        (Code("118565006", "SCT", "Volume"), size.volume_ml, Code("mL", "UCUM", "milliliter")),
-        (Code("103339001", "SCT", "Long axis"), size.long_axis_mm, _MILLIMETRE),
-        (Code("103340004", "SCT", "Short axis"), size.short_axis_mm, _MILLIMETRE),
-    ]
-    sizes = [hd.sr.Measurement(name, round(value, 4), unit) for name, value, unit in measured]
-    if modality == "CT" and lesion.mean_hu is not None:
-        unit, mean = Code("[hnsf'U]", "UCUM", "Hounsfield unit"), Code("373098007", "SCT", "Mean")
-        density = round(lesion.mean_hu, 1)
-        sizes.append(hd.sr.Measurement(codes.DCM.AttenuationCoefficient, density, unit, derivation=mean))
-    return sizes
-
-
-def _label(lesion: Lesion) -> str:
-    """A backslash would split the name into two values."""
-    return lesion.name.replace("\\", "/")
-
-
-def _description(lesion: Lesion) -> str:
-    return f"{lesion.site}, {lesion.role}. {lesion.provenance}."
-
-
-def _algorithm(lesion: Lesion) -> str:
-    return "SEMIAUTOMATIC" if lesion.origin is Origin.AUTOMATIC else "MANUAL"
 
 
 def _reference(source: Dataset) -> Dataset:

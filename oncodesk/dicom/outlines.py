@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
 
+from oncodesk.dicom.encoding import Encoding
+from oncodesk.dicom.frames import FrameGroups
 from oncodesk.dicom.geometry import Geometry
-from oncodesk.dicom.instance import Encoding, frame_placement
 from oncodesk.dicom.pixels import stored_frames
 from oncodesk.dicom.stacks import MAX_STEP_MM
 from oncodesk.imaging.grid import Floats, Grid
@@ -138,7 +139,7 @@ def _planes_of(dataset: Dataset, frames: NDArray[Any], segment: int, grid: Grid)
             if identified[0].ReferencedSegmentNumber != segment:
                 continue
             inside = frames[index] >= threshold
-        placement = frame_placement(dataset, index)
+        placement = FrameGroups(dataset, index).placement()
         assert placement
         yield Mask(inside[None], Geometry([replace(placement, thickness=thickness)], inside.shape).grid)
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from pydicom import pixels, uid
 from pydicom.pixels.decoders.base import DecodeRunner
 
-from oncodesk.dicom.instance import Encoding, Instance
+from oncodesk.dicom.encoding import Encoding
+from oncodesk.dicom.instance import Instance
 from oncodesk.records.problems import Refusal
 
 _CODECS = {

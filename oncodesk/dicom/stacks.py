@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oncodesk.dicom.geometry import Geometry, normal_of
-from oncodesk.dicom.instance import Frame, Instance, Placement
+from oncodesk.dicom.geometry import Geometry
+from oncodesk.dicom.instance import Instance
 from oncodesk.dicom.pixels import real_frames
+from oncodesk.dicom.sorting import Slice, sorted_slices
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import AIR_HU, Volume
 from oncodesk.records.imaging import Series
@@ -27,8 +27,6 @@ MIN_SLICES = 3
 MAX_STEP_MM = 10.5
 MAX_VOXELS = 2**31
 SLAB_SLICES = 64
-SAME_DEPTH_MM = 0.01
-SAME_ORIENTATION = 1e-3
 
 
 class Undecodable(Refusal):
@@ -36,15 +34,6 @@ class Undecodable(Refusal):
         instance, reason = next(iter(reasons.items()))
         super().__init__(f"{instance.path} is {reason}.")
         self.reasons = reasons
-
-
-class Slice(NamedTuple):
-    instance: Instance
-    number: int
-
-    @property
-    def frame(self) -> Frame:
-        return self.instance.frames[self.number]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +53,8 @@ class Stack:
     @cached_property
     def members(self) -> list[str]:
         """A name for each image that stays the same however the series is split."""
-        return [f"{image.instance.uid}#{image.number}" for image in self.slices] or [
-            i.uid for i in self.instances
-        ]
+        images = [f"{image.instance.uid}#{image.number}" for image in self.slices]
+        return images or [instance.uid for instance in self.instances]
 
     @cached_property
     def series(self) -> Series:
@@ -189,69 +177,8 @@ def stacks_of(instances: Iterable[Instance]) -> list[Stack]:
     stacks = []
     for uid, members in by_series.items():
         members.sort(key=lambda instance: instance.number)
-        parts = [phase for alike in _alike(members) for phase in _phases(alike)]
-        found = [
-            (list(dict.fromkeys(s.instance for s in part)), part)
-            for part in sorted(parts, key=len, reverse=True)
-        ]
+        found = [(list(dict.fromkeys(s.instance for s in part)), part) for part in sorted_slices(members)]
         if documents := [instance for instance in members if not instance.frames]:
             found.append((documents, []))
         stacks += [Stack(f"{uid}/{n}" if n > 1 else uid, *part) for n, part in enumerate(found, 1)]
     return stacks
-
-
-def _alike(instances: list[Instance]) -> list[list[Slice]]:
-    groups: list[list[Slice]] = []
-    for instance in instances:
-        for image in (Slice(instance, number) for number in range(len(instance.frames))):
-            group = next((group for group in groups if _stackable(group[0], image)), None)
-            if group is None:
-                groups.append([image])
-            else:
-                group.append(image)
-    return groups
-
-
-def _stackable(a: Slice, b: Slice) -> bool:
-    def kind(instance: Instance) -> tuple[object, ...]:
-        return (
-            instance.shape,
-            instance.modality,
-            instance.in_hounsfield_units,
-            instance.frame_of_reference,
-            "LOCALIZER" in instance.image_type,
-        )
-
-    p, q = a.frame.placement, b.frame.placement
-    if kind(a.instance) != kind(b.instance) or p is None or q is None:
-        return kind(a.instance) == kind(b.instance) and p is q
-    pairs = zip(p.orientation + p.spacing, q.orientation + q.spacing, strict=True)
-    return all(abs(x - y) < SAME_ORIENTATION for x, y in pairs)
-
-
-def _phases(images: list[Slice]) -> list[list[Slice]]:
-    """Slices in order of position. Where positions repeat, the scanner passed more than once."""
-    placements: list[Placement] = [image.frame.placement for image in images if image.frame.placement]
-    if not placements:
-        return [images]
-    depths = np.array([placement.position for placement in placements]) @ normal_of(placements[0])
-    order = np.argsort(depths, kind="stable")
-    levels = np.empty(len(images), int)
-    levels[order] = np.cumsum(np.diff(depths[order], prepend=-np.inf) > SAME_DEPTH_MM)
-    # An acquisition number alone does not split: some scanners count every rotation.
-    split_by_phase = _phases_overlap(images, depths)
-    passes: dict[object, list[int]] = defaultdict(list)
-    visits: Counter[object] = Counter()
-    for index, image in enumerate(images):
-        phase = image.frame.phase if split_by_phase else ()
-        visits[phase, levels[index]] += 1
-        passes[phase, visits[phase, levels[index]]].append(index)
-    return [[images[i] for i in sorted(indices, key=depths.__getitem__)] for indices in passes.values()]
-
-
-def _phases_overlap(images: list[Slice], depths: NDArray[np.float64]) -> bool:
-    spans: dict[object, list[float]] = defaultdict(list)
-    for image, depth in zip(images, depths, strict=True):
-        spans[image.frame.phase].append(depth)
-    ranges = sorted((min(span), max(span)) for span in spans.values())
-    return any(end - start > SAME_DEPTH_MM for (_, end), (start, _) in pairwise(ranges))

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
-from oncodesk.dicom.instance import item
+from oncodesk.dicom.elements import UNICODE, item, patient_attributes
 from oncodesk.imaging.volume import Volume
 from oncodesk.records.patient import Identity
 
@@ -14,17 +14,14 @@ def ct_slices(volume: Volume, identity: Identity, day: date, description: str = 
     grid = volume.grid
     _, down, across = (grid.affine[:3, :3] / grid.spacing).T
     shared = {
-        "SpecificCharacterSet": "ISO_IR 192",
+        "SpecificCharacterSet": UNICODE,
         "SOPClassUID": uid.CTImageStorage,
         "StudyInstanceUID": uid.generate_uid(),
         "SeriesInstanceUID": uid.generate_uid(),
         "FrameOfReferenceUID": uid.generate_uid(),
         "Modality": "CT",
         "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
-        "PatientID": identity.id,
-        "PatientName": identity.name,
-        "PatientBirthDate": f"{identity.birth_date:%Y%m%d}" if identity.birth_date else "",
-        "PatientSex": (identity.sex or "")[:1].upper(),
+        **patient_attributes(identity),
         "StudyDate": f"{day:%Y%m%d}",
         "SeriesDescription": description,
         "ImageOrientationPatient": np.concatenate([across, down]).round(8).tolist(),

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from oncodesk.dicom.disc import read_disc
-from oncodesk.dicom.instance import encoded, item, parse
+from oncodesk.dicom.elements import item
+from oncodesk.dicom.files import encoded, parse
 from oncodesk.dicom.outlined_scan import OutlinedScan
 from oncodesk.dicom.outlines import outlines_on
 from oncodesk.dicom.synthetic import ct_slices

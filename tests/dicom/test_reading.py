@@ -7,7 +7,7 @@ from pydicom import Dataset, encaps, uid
 from scipy.spatial.transform import Rotation
 
 from oncodesk.dicom.disc import read_files
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.files import encoded
 from oncodesk.dicom.media import MediaFile
 from oncodesk.dicom.synthetic import ct_slices
 from oncodesk.imaging.grid import Grid
@@ -164,7 +164,7 @@ def test_absurd_sizes_are_refused_before_anything_is_allocated(monkeypatch):
     huge.Rows = huge.Columns = 65_000
     deflated.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
     deflated.PixelData = bytes(3 * 2**20)
-    monkeypatch.setattr("oncodesk.dicom.instance.MAX_INFLATED_BYTES", 2**20)
+    monkeypatch.setattr("oncodesk.dicom.files.MAX_INFLATED_BYTES", 2**20)
     assert [skipped.reason for skipped in disc_of([huge, deflated]).skipped] == [
         "damaged: it claims 1 images of 65000 × 65000 pixels",
         "deflated from more than the limit of 1 MiB",
