@@ -30,11 +30,11 @@ def _tags(*columns: list[tuple[int, ...]]) -> set[int]:
 
 
 # Where table E.1-1 leaves a choice, take the action that every kind of file allows.
-# It leaves a segment's name and description alone, but people type those too.
+# It leaves a segmentation's names and descriptions alone, but people type those too.
 _REMOVED = _tags(profile.X_TAGS) | {Tag("SegmentDescription")}
 _EMPTIED = _tags(profile.Z_TAGS, profile.X_Z_TAGS) | {Tag("ContentDescription")}
 _REPLACED = _tags(profile.D_TAGS, profile.Z_D_TAGS, profile.X_D_TAGS, profile.X_Z_D_TAGS)
-_REPLACED |= {Tag("SegmentLabel")}
+_REPLACED |= {Tag("SegmentLabel"), Tag("TrackingID"), Tag("ContentLabel")}
 
 
 def may_show_a_name(stack: Stack) -> bool:
