@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,8 @@ def outlines_on(series: Series, grid: Grid, datasets: Iterable[Dataset]) -> dict
                 f"The {dataset.Modality} outline file is damaged ({type(error).__name__})."
             ) from error
         for name, mask in found:
-            copies = sum(other == name or other.startswith(f"{name} (") for other in outlines)
-            outlines[f"{name} ({copies + 1})" if copies else name] = mask
+            spellings = (f"{name} ({number})" if number > 1 else name for number in count(1))
+            outlines[next(spelling for spelling in spellings if spelling not in outlines)] = mask
     return outlines
 
 

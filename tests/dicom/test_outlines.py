@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+from oncodesk.dicom.anonymising import Anonymiser
 from oncodesk.dicom.disc import read_disc
 from oncodesk.dicom.elements import item
 from oncodesk.dicom.files import encoded, parse
@@ -72,3 +73,18 @@ def test_axial_contours_are_not_filled_on_a_coronal_reformat(tmp_path):
     _, structures = written(stack, ball(stack.grid, (0, 0, 0), 10))
     coronal = Grid((32, 24, 32), stack.grid.affine[:, [1, 0, 2, 3]])
     assert read(stack, structures, coronal) is None
+
+
+def test_only_a_repeated_name_is_numbered_and_no_outline_is_lost(tmp_path):
+    stack = stack_of(tmp_path, FILES)
+    structures = [written(stack, ball(stack.grid, (0, 0, 0), 10))[1] for _ in range(3)]
+    for dataset, name in zip(structures, ["GTV (2)", "GTV", "GTV"], strict=True):
+        dataset.StructureSetROISequence[0].ROIName = name
+    assert list(outlines_on(stack.series, stack.grid, structures)) == ["GTV (2)", "GTV", "GTV (3)"]
+
+
+def test_anonymising_an_outline_file_removes_the_name_that_was_typed(tmp_path):
+    stack = stack_of(tmp_path, FILES)
+    for dataset in written(stack, ball(stack.grid, (0, 0, 0), 10)):
+        assert b"Mass" in encoded(dataset)
+        assert b"Mass" not in encoded(Anonymiser().clean(dataset))
