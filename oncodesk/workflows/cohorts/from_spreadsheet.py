@@ -1,20 +1,27 @@
 """A spreadsheet whose columns have been matched, as a cohort."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from oncodesk.clinical.fields import Quantity
 from oncodesk.clinical.spreadsheets import Row, Sheet
+from oncodesk.packs.result import Reason
 from oncodesk.records.frozen import Frozen
+from oncodesk.records.patient import plain_id
 from oncodesk.records.problems import Refusal
 from oncodesk.workflows.case_table import CaseTable
-from oncodesk.workflows.cohorts.enrolment import Reread, Roll
+from oncodesk.workflows.cases import Entry
+from oncodesk.workflows.cohorts.enrolment import GENERAL, Reread, Roll
 from oncodesk.workflows.cohorts.matching import OUTCOME, PATIENT_ID, Columns, Match, Role, is_number_code
 from oncodesk.workflows.cohorts.scans import files_named_for, rightly_paired
 from oncodesk.workflows.outcomes import OutcomeColumns, plain_answer
 from oncodesk.workflows.situations import Topic
 from oncodesk.workflows.studies import Study
+
+_REPEATED = Reason(code=GENERAL, message="A further row of the same patient")
+_UNREADABLE = {"invalid-input", "misaligned-row"}
 
 
 class Spreadsheet(Frozen):
@@ -48,8 +55,18 @@ def spreadsheet_roll(topic: Topic, source: Spreadsheet) -> Roll:
     study = Study(source.path, outcome)
     roll = study.roll(table, topic)
     if not topic.needs_outline:
-        return roll
+        return replace(roll, entries=list(_first_rows(roll.entries)))
     return replace(roll, entries=Reread(lambda: rightly_paired(table, study.roll(table, topic).entries)))
+
+
+def _first_rows(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Later rows are visits, with values from after the start. None may stand in for an unreadable first."""
+    listed = set()
+    for entry in entries:
+        name = plain_id(entry.patient or "")
+        yield entry._replace(objections=entry.objections or [_REPEATED]) if name in listed else entry
+        if name and all(reason.code in _UNREADABLE for reason in entry.objections):
+            listed.add(name)
 
 
 def _check(columns: Columns, roles: dict[str, Role], matches: dict[str, Match]) -> None:

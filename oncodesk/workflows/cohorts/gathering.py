@@ -11,7 +11,7 @@ from oncodesk.methods.contract import Cohort
 from oncodesk.packs.case import Case
 from oncodesk.packs.manifest import Input
 from oncodesk.packs.result import Reason
-from oncodesk.records.patient import Patient, plain_id
+from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Progress
 from oncodesk.records.site import UserRole
@@ -27,7 +27,6 @@ from oncodesk.workflows.situations import Topic
 Source = Spreadsheet | StoreFilter
 
 _NUMBERS_THAT_SINGLE_OUT = 3
-_REPEATED = Reason(code=GENERAL, message="A further row of the same patient")
 _SEEN = Reason(code=GENERAL, message="In this model's training set")
 
 
@@ -80,14 +79,7 @@ def gather(
         else store_roll(session, topic, source, progress)
     )
 
-    listed: set[str] = set()
-
     def unless_seen(entry: Entry) -> Entry:
-        # Later rows are visits, with values from after the start. Only scans may be several.
-        if entry.patient and not (entry.key or topic.needs_outline):
-            if (name := plain_id(entry.patient)) in listed:
-                return entry._replace(objections=[_REPEATED])
-            listed.add(name)
         if seen and _is_among(session, seen, entry, topic.inputs):
             return entry._replace(objections=[_SEEN])
         return screen(entry)
