@@ -27,7 +27,7 @@ COMMANDS = {
     "outline": "charts",
     "assess": "charts",
     "report": "charts",
-    "patient": "charts",
+    "patient": "patients",
     "models": "prediction",
     "predict": "prediction",
     "train": "training",

@@ -35,6 +35,10 @@ def credentials(new: bool = False) -> tuple[str, str]:
     return ask("ONCODESK_USER", "A user name"), ask("ONCODESK_PASSWORD", "A password", secret=True, twice=new)
 
 
+def ask_recovery_key() -> str:
+    return ask("ONCODESK_RECOVERY_KEY", "The recovery key", secret=True)
+
+
 def signed_in(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command a `Session` as its first argument, and the `--store` and `--json` options."""
 

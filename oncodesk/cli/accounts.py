@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from oncodesk.cli.access import ask, signed_in, store_folder
+from oncodesk.cli.access import ask, ask_recovery_key, signed_in, store_folder
 from oncodesk.cli.output import answer, columns, json_option, store_option
 from oncodesk.clinical.dates import parse_date
 from oncodesk.records.site import PAPERS, UserRole
@@ -88,7 +88,7 @@ def change_password(session: Session) -> None:
 @store_option
 def recover_command(name: str) -> None:
     """With the recovery key, make NAME an administrator with a new password."""
-    recover(store_folder(), ask("ONCODESK_RECOVERY_KEY", "The recovery key", True), name, _new_password())
+    recover(store_folder(), ask_recovery_key(), name, _new_password())
     answer({"name": name}, f"{name} is an administrator, and can sign in with the new password.")
 
 

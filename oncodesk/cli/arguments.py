@@ -4,6 +4,8 @@ import math
 
 import click
 
+patient_id_argument = click.argument("patient_id", metavar="ID")
+
 
 def name_and_value(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
     for text in given:

@@ -1,24 +1,20 @@
-"""Commands about the patients in a store."""
+"""Commands that read and add to the patients' charts."""
 
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import click
 
 from oncodesk.cli.access import signed_in
-from oncodesk.cli.arguments import POINT, name_and_value
-from oncodesk.cli.output import answer, columns, note
+from oncodesk.cli.arguments import POINT, name_and_value, patient_id_argument
+from oncodesk.cli.output import answer, columns
 from oncodesk.clinical.dates import parse_past_date
 from oncodesk.records.chart import Chart
 from oncodesk.records.imaging import Organ, Point, Role, Side
-from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
 from oncodesk.workflows import patients, recording
 from oncodesk.workflows.session import Session
-
-patient_id_argument = click.argument("patient_id", metavar="ID")
 
 
 def _open(session: Session, patient_id: str) -> Chart:
@@ -92,13 +88,11 @@ def outline_command(
     from oncodesk.report.summary import size_text
     from oncodesk.workflows.outlining import add_lesion
 
-    if (at, roi, mask).count(None) != 2:
+    sources = [source for source in (at, roi, mask) if source]
+    if len(sources) != 1:
         raise click.UsageError("Give one of --at, --roi and --mask.")
-    source = roi or mask or at
-    assert source
-    lesion = add_lesion(
-        session, _open(session, patient_id), uid, source, Organ(organ), Role(role), Side(side or "unstated")
-    )
+    chart = _open(session, patient_id)
+    lesion = add_lesion(session, chart, uid, sources[0], Organ(organ), Role(role), Side(side or "unstated"))
     assert lesion.size
     answer(
         {"lesion": lesion.name, "side": lesion.side, "mean_hu": lesion.mean_hu} | vars(lesion.size),
@@ -160,75 +154,3 @@ def report_command(
         report = reporting.draft(session, chart, comment, for_patient)
     reporting.save_pdf(session, report, out)
     answer({"file": out, "version": report.signed and report.signed.version}, f"Wrote {out}.")
-
-
-@click.group()
-def patient_command() -> None:
-    """Add, correct, merge or delete a patient."""
-
-
-@patient_command.command("add")
-@patient_id_argument
-@click.argument("name")
-@signed_in
-def add_patient(session: Session, patient_id: str, name: str) -> None:
-    """Add a patient who has no disc. Give sex and birth_date with `record`."""
-    patient = patients.save_patient(session, Patient(id=patient_id, name=name))
-    answer({"id": patient.id}, f"Added {patient.display_name} ({patient.id}).")
-
-
-@patient_command.command("rename")
-@patient_id_argument
-@click.option("--id", "new_id", metavar="ID")
-@click.option("--name")
-@signed_in
-def rename_patient(session: Session, patient_id: str, new_id: str | None, name: str | None) -> None:
-    """Correct a patient's ID or name."""
-    patient = patients.find(session, patient_id)
-    patient = patients.save_patient(
-        session, replace(patient, id=new_id or patient.id, name=name or patient.name)
-    )
-    answer({"id": patient.id}, f"Now {patient.display_name} ({patient.id}).")
-
-
-@patient_command.command("move-study")
-@patient_id_argument
-@click.argument("study_uid")
-@click.argument("target_id", metavar="TO_ID")
-@signed_in
-def move_study(session: Session, patient_id: str, study_uid: str, target_id: str) -> None:
-    """Move a study that was filed under the wrong patient."""
-    patients.move_study(
-        session, patients.find(session, patient_id), study_uid, patients.find(session, target_id)
-    )
-    answer({"id": target_id}, f"Moved the study to {target_id}.")
-
-
-@patient_command.command("merge")
-@patient_id_argument
-@click.argument("kept_id", metavar="INTO_ID")
-@signed_in
-def merge_patients(session: Session, patient_id: str, kept_id: str) -> None:
-    """Merge two records of one person."""
-    patients.merge(session, patients.find(session, patient_id), patients.find(session, kept_id))
-    answer({"id": kept_id}, f"Merged {patient_id} into {kept_id}.")
-
-
-@patient_command.command("delete")
-@patient_id_argument
-@click.option("--undo", is_flag=True, help="Bring a deleted patient back.")
-@signed_in
-def delete_patient(session: Session, patient_id: str, undo: bool) -> None:
-    """Hide a patient. It can be undone until they are purged."""
-    patients.set_deleted(session, patients.find(session, patient_id, deleted=undo), not undo)
-    answer({"id": patient_id, "deleted": not undo}, f"{patient_id} is {'back' if undo else 'deleted'}.")
-
-
-@patient_command.command("purge")
-@patient_id_argument
-@signed_in
-def purge_patient(session: Session, patient_id: str) -> None:
-    """Remove a deleted patient from the store for good."""
-    patients.purge(session, patients.find(session, patient_id, deleted=True))
-    note(patients.PURGE_LIMITS)
-    answer({"id": patient_id, "purged": True}, f"{patient_id} is purged.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from oncodesk.cli.access import signed_in
-from oncodesk.cli.arguments import name_and_value
+from oncodesk.cli.arguments import name_and_value, patient_id_argument
 from oncodesk.cli.output import answer, json_option, note
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ def _import_disc(session: "Session", source: Path, patient_id: str | None, as_ne
 
 
 @click.command()
-@click.argument("patient_id", metavar="ID")
+@patient_id_argument
 @click.option("--out", required=True, type=Path, help="A new or empty folder, or a disc image: FILE.iso.")
 @click.option("--anonymise", "--anonymize", is_flag=True, help="Remove the identity, and what may show it.")
 @signed_in

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from oncodesk.cli.access import ask, credentials, signed_in, store_folder
+from oncodesk.cli.access import ask_recovery_key, credentials, signed_in, store_folder
 from oncodesk.cli.output import answer, json_option, store_option
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import Damage
@@ -58,9 +58,7 @@ def backup_command(session: Session, out: Path) -> None:
 def restore_command(file: Path, by_recovery_key: bool) -> None:
     """Restore a backup into a store folder that is empty. An existing store is never overwritten."""
     folder = store_folder()
-    user, secret = (
-        (None, ask("ONCODESK_RECOVERY_KEY", "The recovery key", True)) if by_recovery_key else credentials()
-    )
+    user, secret = (None, ask_recovery_key()) if by_recovery_key else credentials()
     _conclude(
         {"store": folder}, f"Restored the store in {folder}.", upkeep.restore(file, folder, user, secret)
     )
