@@ -18,13 +18,17 @@ def _censored(outcome: Outcome) -> stats.CensoredData:
     return stats.CensoredData.right_censored(outcome.months, ~outcome.event)
 
 
+def _at_risk(outcome: Outcome, times: Floats) -> np.ndarray:
+    return len(outcome) - np.searchsorted(np.sort(outcome.months), times)
+
+
 def kaplan_meier(name: str, outcome: Outcome) -> SurvivalCurve:
     """At each whole month, with Greenwood's interval. A competing event counts as censoring."""
     curve = stats.ecdf(_censored(outcome)).sf
     months = np.arange(np.sort(outcome.months)[-FEWEST_AT_RISK:][0] // 1 + 1)
     event_free = curve.evaluate(months)
     times, events = np.unique(outcome.months[outcome.event], return_counts=True)
-    at_risk = len(outcome) - np.searchsorted(np.sort(outcome.months), times)
+    at_risk = _at_risk(outcome, times)
     greenwood = (times <= months[:, None]) @ (events / (at_risk * np.maximum(at_risk - events, 1)))
     margin = stats.norm.ppf(0.975) * event_free * np.sqrt(greenwood)
     past_half = curve.quantiles[curve.probabilities <= 0.5 + 1e-12]
@@ -90,5 +94,5 @@ def cut_positions(ascending: Floats, margin: float) -> np.ndarray:
 def _log_rank_scores(outcome: Outcome) -> Floats:
     """Observed minus expected events for each patient. They sum to zero."""
     times, time_of_row = np.unique(outcome.months, return_inverse=True)
-    at_risk = len(outcome) - np.searchsorted(np.sort(outcome.months), times)
+    at_risk = _at_risk(outcome, times)
     return outcome.event - np.cumsum(np.bincount(time_of_row, outcome.event) / at_risk)[time_of_row]

@@ -50,7 +50,7 @@ def find_counterfactuals(
     direction = -1 if now > logit(threshold) else 1
     needed = direction * float(logit(threshold + direction * _CLEARANCE) - now)
 
-    spreads = {name: spread(spec) for name, spec in specs.items()}
+    spreads = {name: _spread(spec) for name, spec in specs.items()}
     options: dict[str, list[_Option]] = {name: [] for name in specs}
     for change, log_odds in zip(singles, alone, strict=True):
         ((name, value),) = change.items()
@@ -76,7 +76,7 @@ def find_counterfactuals(
     return list(islice(_diverse(found), count))
 
 
-def spread(spec: Input) -> float:
+def _spread(spec: Input) -> float:
     """The median absolute deviation, by which DiCE also measures distance."""
     deviations = np.abs(np.array(spec.typical) - np.median(spec.typical))
     return float(np.median(deviations) or deviations.max() or 1)

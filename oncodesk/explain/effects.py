@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from oncodesk.evidence.outcome import Floats
-from oncodesk.evidence.summaries import Estimate, InputEffect
+from oncodesk.evidence.summaries import SMALLEST_GROUP, Estimate, InputEffect
 from oncodesk.packs.inputs import field_of
 from oncodesk.packs.manifest import Input
 
-FEWEST_IN_BAND = 10
 _MOST_BANDS = 12
 
 
@@ -23,9 +22,9 @@ def _summarise(spec: Input, values: Floats, contributions: Floats) -> InputEffec
     contributions, values = contributions[~np.isnan(values)], values[~np.isnan(values)]
     band = values
     if not spec.choices:
-        count = int(np.clip(len(values) // (2 * FEWEST_IN_BAND), 2, _MOST_BANDS))
+        count = int(np.clip(len(values) // (2 * SMALLEST_GROUP), 2, _MOST_BANDS))
         band = np.searchsorted(np.quantile(values, np.arange(1, count) / count), values).astype(float)
-    members = [band == each for each in np.unique(band) if np.sum(band == each) >= FEWEST_IN_BAND]
+    members = [band == each for each in np.unique(band) if np.sum(band == each) >= SMALLEST_GROUP]
     centres = [float(values[rows].mean()) for rows in members]
     return InputEffect(
         input=spec.name,

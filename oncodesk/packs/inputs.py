@@ -15,6 +15,7 @@ from oncodesk.packs.manifest import Input
 DRAWS = 16
 """How many typical values stand in for an unknown input."""
 
+_QUANTILE_LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
 _LARGEST_NUMBER = 1e12
 _UNCHANGING_TESTS = {"height"}
 
@@ -49,14 +50,10 @@ def describe(inputs: Sequence[Input], cases: Sequence[Case]) -> list[Input]:
     return described
 
 
-def _quantile_levels() -> Floats:
-    return (np.arange(DRAWS) + 0.5) / DRAWS
-
-
 def _of_choices(spec: Input, values: list[float | str]) -> dict[str, object]:
     seen = [choice for choice in spec.choices if choice in values]
     codes = [seen.index(str(value)) for value in values]
-    typical = np.quantile(codes, _quantile_levels(), method="inverted_cdf")
+    typical = np.quantile(codes, _QUANTILE_LEVELS, method="inverted_cdf")
     return {"choices": seen, "typical": typical.astype(float).tolist()}
 
 
@@ -64,7 +61,7 @@ def _of_numbers(spec: Input, values: Floats) -> dict[str, object]:
     can_change = spec.name in lab_tests() and spec.name not in _UNCHANGING_TESTS
     return {
         "training_range": (float(values.min()), float(values.max())),
-        "typical": np.quantile(values, _quantile_levels()).tolist(),
+        "typical": np.quantile(values, _QUANTILE_LEVELS).tolist(),
         "what_if_range": tuple(np.quantile(values, [0.01, 0.99]).tolist()) if can_change else None,
     }
 

@@ -25,6 +25,7 @@ MANIFEST = "pack.json"
 LARGEST_FILE_MIB = 512
 LARGEST_MANIFEST_MIB = 8
 _CHECKSUM = "checksum"
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -154,15 +155,7 @@ def _read(path: Path, name: str) -> bytes:
                 return file.read(entry.file_size)
     except (FileNotFoundError, KeyError):
         raise Refusal(f"{path} is not a whole pack: it has no {name}.") from None
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-    ) as error:
+    except _READ_ERRORS as error:
         raise Refusal(f"{path} cannot be read as a pack: {error}.") from None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from oncodesk.evidence.logistic import Logistic, expit
 from oncodesk.evidence.outcome import Floats, Outcome
+from oncodesk.imaging.measure import volume_ml
 from oncodesk.packs.case import Case
 from oncodesk.packs.inputs import Completed, blank_input, describe, design, encode
 from oncodesk.packs.manifest import PlainModel
@@ -37,7 +38,6 @@ def _measured(cases: Sequence[Case]) -> list[Case]:
     def with_volume(case: Case) -> Case:
         if case.mask is None:
             return case
-        millilitres = np.count_nonzero(case.mask.voxels) * np.prod(case.mask.grid.spacing) / 1000
-        return replace(case, values={**case.values, TUMOUR_VOLUME: float(millilitres)})
+        return replace(case, values={**case.values, TUMOUR_VOLUME: volume_ml(case.mask)})
 
     return [with_volume(case) for case in cases]

@@ -47,7 +47,8 @@ def _read_back(
         with zipfile.ZipFile(path) as archive:
             for name in _CORE:
                 with archive.open(name) as member:
-                    deque(iter(lambda member=member: member.read(2**20), b""), maxlen=0)  # type: ignore[misc]
+                    while member.read(2**20):  # its checksum is compared at the end
+                        pass
             for done, (patient_key, sealed) in enumerate(files):
                 progress(len(files) + done, 2 * len(files), "Checking the backup")
                 try:

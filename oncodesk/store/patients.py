@@ -81,7 +81,7 @@ def forget_alias(db: sa.Connection, patient_key: str, identity: Identity) -> Non
 
 
 def move_study(db: sa.Connection, study_uid: str, source_key: str, target_key: str) -> None:
-    """The images, and all that was drawn on them or read from them."""
+    """The images, and all that was drawn on them."""
     series = sa.select(tables.series).filter_by(patient_key=source_key, study_uid=study_uid).subquery()
     originals = sa.select(tables.originals).filter_by(patient_key=source_key, study_uid=study_uid).subquery()
     for table, belongs in (
@@ -91,7 +91,6 @@ def move_study(db: sa.Connection, study_uid: str, source_key: str, target_key: s
         ),
         (tables.lesions, tables.lesions.c.series_key.in_(sa.select(series.c.key))),
         (tables.marks, tables.marks.c.series_key.in_(sa.select(series.c.key))),
-        (tables.responses, tables.responses.c.date.in_(sa.select(series.c.date))),
         (tables.originals, tables.originals.c.study_uid == study_uid),
         (tables.series, tables.series.c.study_uid == study_uid),
     ):

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from io import FileIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -89,7 +90,7 @@ class Vault:
         with ThreadPoolExecutor(workers) as pool:
             list(pool.map(read, (range(sealed.chunks)[n * share : (n + 1) * share] for n in range(workers))))
 
-    def _open(self, sealed: Sealed) -> Any:
+    def _open(self, sealed: Sealed) -> FileIO:
         path = self.path(sealed.key)
         try:
             if path.stat().st_size != sealed.size:

@@ -157,9 +157,8 @@ class Columns:
 
     def _are_possible(self, field: Quantity, heading: str, unit: str) -> bool:
         numbers, factor = self._numbers(heading), field.factor(unit)
-        return sum(field.is_possible(number * factor) for number in numbers) >= _SHARE_THAT_FITS * len(
-            numbers
-        )
+        possible = sum(field.is_possible(number * factor) for number in numbers)
+        return possible >= _SHARE_THAT_FITS * len(numbers)
 
 
 def is_number_code(text: str) -> bool:

@@ -44,13 +44,14 @@ def unseen_cohort(
     version: Version,
     source: Source,
     progress: Progress = no_progress,
-    on_entry: Callable[[Entry], object] = bool,
+    on_entry: Callable[[Entry], object] | None = None,
 ) -> Gathered:
     """`on_entry` sees each accepted entry while it still has its whole scan."""
     manifest, checks = version.pack.manifest, for_testing(version.pack)
 
     def screen(entry: Entry) -> Entry:
-        if not (checked := checks(entry)).objections:
+        checked = checks(entry)
+        if on_entry and not checked.objections:
             on_entry(entry)
         return checked
 

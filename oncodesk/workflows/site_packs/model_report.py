@@ -190,9 +190,8 @@ def _discussion(manifest: Manifest) -> Section:
     limits = [*manifest.evidence.caveats, "Nothing here shows that using the model helps a patient."]
     usability = (
         "The app refuses a patient who lacks a required input or whom the model is not for, and warns of "
-        "inputs "
-        "that are unknown, old or outside the training range. A clinician must check the inputs and any "
-        "outline."
+        "inputs that are unknown, old or outside the training range. A clinician must check the inputs and "
+        "any outline."
     )
     items = [
         ("26 Limitations", " ".join(limits)),
