@@ -42,6 +42,11 @@ class Filing:
             return [
                 f"Only the ID says that this is {chosen.display_name}: no name or birth date came with it."
             ]
+        if chosen == self.match and (differing := self.identity.differences(chosen)):
+            return [
+                f"{self.identity.display_name} was filed under {chosen.display_name} ({chosen.id}) before, "
+                f"but has another {' and '.join(differing)}."
+            ]
         return [doubt] if (doubt := self.doubt(chosen)) else []
 
     def doubt(self, chosen: Patient) -> str | None:

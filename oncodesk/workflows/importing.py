@@ -130,7 +130,8 @@ def _arrival(db: sa.Connection, person: Person, taken_ids: list[str]) -> Arrival
         owner = rows.select(db, Patient, key=owners.pop())[0]
         if owner.deleted:
             raise Refusal(
-                f"These images belong to {owner.display_name}, who was deleted. Undelete or purge them first."
+                f"These images belong to {owner.display_name}, who was deleted. "
+                "An administrator must first bring them back or purge them."
             )
         if not filing.conflict:
             filing = replace(filing, match=owner)
@@ -210,6 +211,7 @@ def store_disc(
                     session.store.audit.append(db, session.user, "import images", patient.key)
                 if patient.revision:
                     imported.patients.append(patient)
+            advance(0)  # the last moment at which Cancel can be obeyed
     for key in replaced:
         session.store.vault.path(key).unlink(missing_ok=True)
     return imported

@@ -59,9 +59,11 @@ class Effect(NamedTuple):
 class Preview:
     reading: Interpretation
     filings: dict[Whose, Filing]
+    conventional: bool
+    """The units in which effects quote the record."""
 
 
-def preview(session: Session, delivery: Delivery, answers: Answers) -> Preview:
+def preview(session: Session, delivery: Delivery, answers: Answers, conventional: bool = False) -> Preview:
     require_importer(session)
     with session.store.reading() as db:
         remembered = {row.sent: row.test for row in db.execute(sa.select(tables.test_mappings))}
@@ -76,7 +78,7 @@ def preview(session: Session, delivery: Delivery, answers: Answers) -> Preview:
         for whose in people:
             same = next((f for other, f in filings.items() if other.identity == whose.identity), None)
             filings[whose] = same or _filing(db, whose, [f.new_patient.id for f in filings.values()])
-    return Preview(reading, filings)
+    return Preview(reading, filings, conventional)
 
 
 def _filing(db: sa.Connection, whose: Whose, taken_ids: list[str]) -> Filing:
@@ -144,7 +146,7 @@ def _effects(db: sa.Connection, preview: Preview, chosen: Chosen) -> dict[Line, 
             found[line] = _variant_effect(chart, line.record, line.status)
         else:
             slot = (chart.patient.key, line.record.name, line.record.date)
-            found[line] = _value_effect(chart, line.record, line.status)
+            found[line] = _value_effect(chart, line.record, line.status, preview.conventional)
         if slot in slots:
             found[line] = Effect(Action.NONE, "Another sample of that day goes into the same record.")
         slots.add(slot)
@@ -170,25 +172,28 @@ def _variant_effect(chart: Chart, new: Variant, status: Status) -> Effect:
     return Effect(Action.REPLACE, "Replaces the allele fraction")
 
 
-def _value_effect(chart: Chart, new: Observation, status: Status) -> Effect:
+def _value_effect(chart: Chart, new: Observation, status: Status, conventional: bool) -> Effect:
     if (born := chart.patient.birth_date) and new.date < born:
         return Effect(Action.NONE, f"It is dated before the patient was born, on {born}.")
     that_day = [o for o in chart.observations if (o.name, o.date) == (new.name, new.date)]
     standing = next((o for o in that_day if not o.withdrawn), None)
+    recorded = shown(standing, conventional) if standing else ""
     same = [o for o in that_day if (o.value, o.comparator) == (new.value, new.comparator)]
     if status is Status.CANCELLED:
         if standing and cancels(new, standing):
-            return Effect(Action.WITHDRAW, f"Cancelled: withdraws {shown(standing)}", standing)
+            return Effect(Action.WITHDRAW, f"Cancelled: withdraws {recorded}", standing)
         return Effect(Action.NONE, _CANCELLED)
     if standing in same:
         return Effect(Action.PRESENT, Action.PRESENT)
-    # An old file, imported again, must not undo a correction.
-    if same and status is not Status.CORRECTED:
+    # An old file, imported again, must not undo a correction. A new one may go back to the first value.
+    if same and (status is not Status.CORRECTED or same != that_day[:1]):
         return Effect(Action.NONE, "This value was recorded once, and has since been corrected or withdrawn.")
     if standing and status is Status.PRELIMINARY:
-        return Effect(Action.NONE, f"It is preliminary, and {shown(standing)} is recorded for that day.")
+        return Effect(Action.NONE, f"It is preliminary, and {recorded} is recorded for that day.")
     if standing:
-        return Effect(Action.REPLACE, f"Replaces {shown(standing)}")
+        return Effect(
+            Action.REPLACE, f"Replaces {recorded}" + ", going back to an earlier value" * bool(same)
+        )
     return Effect(Action.ADD, "New, preliminary" if status is Status.PRELIMINARY else Action.ADD)
 
 

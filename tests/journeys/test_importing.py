@@ -2,13 +2,15 @@
 
 import threading
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QComboBox, QLabel
 
 from oncodesk.dicom import disc
 from oncodesk.imaging import nifti
-from oncodesk.workflows import reporting
-from tests.builders import ALPHA, ball, small_scan, write_disc
+from oncodesk.records.problems import Refusal
+from oncodesk.workflows import administration, importing, patients, reporting
+from tests.builders import ALPHA, BETA, add_patient, ball, small_scan, write_disc
 from tests.clinical.readers.samples import message, obx, vcf
 
 
@@ -55,6 +57,53 @@ def test_results_are_questioned_then_filed(user, tmp_path):
     user.choose("Is “03/04/2026” 3 April 2026 or 4 March 2026?", "Day first")
     user.click("Import")
     assert (user.chart.latest("albumin").value, str(user.chart.latest("albumin").date)) == (41, "2026-04-03")
+
+
+def test_a_correction_is_shown_in_one_system_of_units_and_cannot_seem_cancelled(user, tmp_path):
+    administration.change_settings(user.window.session, conventional_units=True)
+    labs = tmp_path / "labs.hl7"
+    labs.write_text(message(obx("ALB", "3.8", "g/dL")), "utf-8")
+    user.import_disc(labs)
+    labs.write_text(message(obx("ALB", "3.1", "g/dL", "C")), "utf-8")
+    user.drop(labs)
+    assert user.rows("Results")[0].endswith("Replaces Albumin 3.8 g/dL")
+    sheet = user.find("Import")
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Escape):
+        QTest.keyClick(sheet, key)
+    user.settle()
+    assert user.chart.latest("albumin").value == 31
+
+
+def test_choices_for_two_people_survive_a_failure_and_a_second_thought(user, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise Refusal("The disk is full.")
+
+    add_patient(user.window.session, BETA)
+    write_disc(tmp_path / "disc" / "a")
+    write_disc(tmp_path / "disc" / "b", BETA, small_scan(seed=1))
+    user.drop(tmp_path / "disc")
+    assert "there are 2 people" in user.reads
+    user.choose("File under", "Do not import")
+    user.choose("File under", "Another patient…")
+    user.click("Cancel")
+    with monkeypatch.context() as patch:
+        patch.setattr(importing, "_seal", refuse)
+        user.click("Import")
+    assert "The disk is full." in user.reads
+    assert user.find("File under", QComboBox).currentText() == "Do not import"
+    user.click("Import")
+    assert [listed.patient.id for listed in patients.search(user.window.session)] == [BETA.id]
+
+
+def test_one_misfiled_disc_does_not_misfile_the_next_results_silently(user, tmp_path):
+    add_patient(user.window.session, BETA)
+    user.open_patient(BETA.id)
+    user.drop(write_disc(tmp_path / "disc"))
+    user.choose("File under", "SYNTHETIC, Beta")
+    user.click("Import")
+    (tmp_path / "labs.hl7").write_text(message(obx("ALB", "3.8", "g/dL")), "utf-8")
+    user.drop(tmp_path / "labs.hl7")
+    assert "before, but has another name and date of birth and sex." in user.reads
 
 
 def test_the_first_image_shows_while_a_slow_disc_is_read(user, tmp_path, monkeypatch):

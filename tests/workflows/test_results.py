@@ -40,6 +40,17 @@ def test_a_correction_keeps_the_earlier_value_and_an_old_file_cannot_undo_it(ses
     assert albumins(session) == [(38, True), (41, True)]
 
 
+def test_an_old_correction_cannot_undo_a_newer_one(session):
+    def corrected(value):
+        return message(obx(ALBUMIN, value, "g/L", "C"))
+
+    for sent in (message(obx(ALBUMIN, "38", "g/L")), corrected("41"), corrected("29")):
+        take(session, sent)
+    with pytest.raises(Refusal, match="since been corrected"):
+        take(session, corrected("41"))
+    assert take(session, corrected("38")) == ["Replaces Albumin 29 g/L, going back to an earlier value"]
+
+
 def test_an_unknown_test_is_mapped_once_and_can_be_unmapped(session):
     def sent(day):
         return message(obx("A17^Albumine sérique^L", "38", "g/L", time=day))

@@ -38,17 +38,16 @@ class FilingChoice(Chooser):
         if value != _SOMEONE_ELSE:
             self.select(value)
             return
-        self.select(self._filing.proposed or UNDECIDED)
+        self.select(self._selected)
         subject = described(self._filing.identity) if self._is_named else "this"
         text = f"Whose record does {subject} belong in?"
-        pick_patient(self, self._session, "File under another patient", text, "", self._add)
-
-    def _add(self, patient: Patient) -> None:
-        self._known = list(dict.fromkeys([*self._known, patient]))
-        self.set_options(self._options())
-        self.select(patient)
+        pick_patient(self, self._session, "File under another patient", text, "", self.select)
 
     def select(self, value: object) -> None:
+        if isinstance(value, Patient) and value not in self._options():
+            self._known.append(value)
+            self.set_options(self._options())
+        self._selected = value
         self.show_value(value)
         remarks = self._filing.remarks(value) if isinstance(value, Patient) else []
         conflict = self._filing.conflict if self._is_named or value == UNDECIDED else None

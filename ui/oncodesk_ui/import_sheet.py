@@ -1,6 +1,6 @@
 """Choosing a disc, seeing whose it is, and confirming."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -91,6 +91,7 @@ class ImportSheet(Sheet):
         preview = ResultsPreview(self._session, delivery, self._open_patient, self.note)
         preview.setFixedHeight(min(self.height() - 210, 760))
         preview.stored.connect(stored)
+        preview.saving.connect(self._buttons.setDisabled)  # Cancel could no longer stop it
         self.present(preview, "Import", preview.store)
 
     def _show_glimpse(self, glimpse: Glimpse) -> None:
@@ -108,10 +109,13 @@ class ImportSheet(Sheet):
         text = column(*about, None)
         self.meanwhile.fill(row(picture, text, gap=16, grow=text))
 
-    def _show_preview(self, preview: Preview) -> None:
-        self.title.setText("Check whose images these are")
+    def _show_preview(self, preview: Preview, as_chosen: Mapping[Arrival, object] | None = None) -> None:
+        count = len(preview.arrivals)
+        self.title.setText("Check whose images these are" + f": there are {count} people" * (count > 1))
         self._choices = {}
         people = [self._person(arrival) for arrival in preview.arrivals]
+        for arrival, value in (as_chosen or {}).items():
+            self._choices[arrival].select(value)
         notes = [] if preview.has_usable_ct else [Note(importing.NO_CT, "warning")]
         if faults := _faults(preview.skipped):
             notes.append(Note(faults, "warning"))
@@ -143,10 +147,10 @@ class ImportSheet(Sheet):
         box.setLayout(
             column(
                 heading,
-                listed,
-                *(label(text, "muted") for text in remarks),
                 form([("File under", choice)]),
                 note,
+                listed,
+                *(label(text, "muted") for text in remarks),
             )
         )
         return box
@@ -160,7 +164,7 @@ class ImportSheet(Sheet):
         self.work(
             lambda progress: importing.store_disc(self._session, preview, chosen, progress),
             lambda imported: self._done(preview, imported),
-            lambda: self._show_preview(preview),
+            lambda: self._show_preview(preview, values),
         )
 
     def _done(self, preview: Preview, imported: Imported) -> None:

@@ -26,6 +26,7 @@ _SIDE_PIXELS = 370
 class ResultsPreview(QWidget):
     stored = Signal(list, str)
     """The patients' keys, and the tab that shows what came."""
+    saving = Signal(bool)
 
     def __init__(
         self, session: Session, delivery: Delivery, open_patient: Patient | None, note: Note
@@ -59,7 +60,9 @@ class ResultsPreview(QWidget):
     def _interpret(self) -> None:
         self._effects = None
         tasks().cancel(self, "effects")
-        work = partial(results.preview, self._session, self._delivery, dict(self._answers))
+        work = partial(
+            results.preview, self._session, self._delivery, dict(self._answers), self._conventional
+        )
         self._preview = None
         tasks().run(self, work, self._show, self._note.error, "preview")
 
@@ -173,11 +176,13 @@ class ResultsPreview(QWidget):
             self._note.error(f"Answer this first. {unanswered[0].text}")
         else:
             self.setEnabled(False)
+            self.saving.emit(True)
             work = partial(results.store_results, self._session, self._preview, self._chosen, self._effects)
             tasks().save(self, work, self._done, self._failed)
 
     def _failed(self, message: str) -> None:
         self.setEnabled(True)
+        self.saving.emit(False)
         self._compare()
         self._note.error(message)
 
