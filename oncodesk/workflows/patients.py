@@ -32,6 +32,7 @@ class Listed:
 
 
 def search(session: Session, text: str = "", deleted: bool = False) -> list[Listed]:
+    session.require(UserRole.READ_ONLY, "search")  # the account may have been disabled since it signed in
     with session.store.reading() as db:
         found = patients.search(db, text, deleted, LIST_LENGTH)
         keys = [patient.key for patient in found]
@@ -66,6 +67,7 @@ def find(session: Session, patient_id: str, deleted: bool = False) -> Patient:
 
 
 def chart(session: Session, patient_key: str) -> Chart:
+    session.require(UserRole.READ_ONLY, "read a record")
     with session.store.reading() as db:
         return rows.chart(db, patient_key)
 

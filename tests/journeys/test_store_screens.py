@@ -1,12 +1,16 @@
 """Signing in, locking, roles, administration, and keeping patients apart."""
 
 from contextlib import closing
+from time import time
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
-from oncodesk.workflows import patients
+from oncodesk.records.site import UserRole
+from oncodesk.workflows import administration, patients
 from oncodesk.workflows.session import sign_in
+from oncodesk_ui import window
 from oncodesk_ui.kit import theme
 from tests.builders import (
     ADMIN,
@@ -61,6 +65,56 @@ def test_the_idle_lock_hides_the_patient_and_loses_no_work(user):
     user.type("Password", ADMIN[1], then="Return")
     user.click("Save")
     assert user.chart.treatments[0].name == "carboplatin"
+
+
+def test_a_disc_that_is_read_behind_the_lock_cannot_be_confirmed_there(user, tmp_path):
+    user.window.workspace.start_import(write_disc(tmp_path / "disc"))
+    user.window.lock()
+    user.settle()
+    assert user.find("Password").hasFocus()
+    user.key_in(ADMIN[1])
+    assert patients.search(user.window.session) == []
+    user.click("Import")
+    assert user.chart.patient.id == ALPHA.id
+
+
+def test_sleep_counts_as_idle_and_unlocking_shows_what_changed_meanwhile(user, monkeypatch):
+    patient = add_patient(user.window.session)
+    user.open_patient(ALPHA.id)
+    monkeypatch.setattr(window, "time", lambda: time() + 3600)
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Space)
+    user.settle()
+    assert "Locked by admin" in user.reads
+    record(user.window.session, patient, "pack_years=40")
+    user.type("Password", ADMIN[1], then="Return")
+    assert user.find("Pack-years").text() == "40"
+
+
+def test_a_lost_role_or_account_takes_effect_in_an_open_window(user, store):
+    add_patient(user.window.session)
+    administration.add_account(user.window.session, "second", PASSWORD, UserRole.ADMINISTRATOR)
+    user.tab("Admin")
+    assert len(user.all(QAbstractButton, "Disable…")) == 1
+    user.choose("Role of admin", "Read-only")
+    assert "Accounts" not in user.reads and not user.all(QAbstractButton, "Import…")
+    with closing(sign_in(store, "second", PASSWORD)) as other:
+        administration.disable_account(other, ADMIN[0])
+    user.type("Search", "alpha", then=None)
+    assert "This account has been disabled." in user.reads
+
+
+def test_values_that_are_tried_move_by_the_keyboard_and_are_never_kept(user, tmp_path):
+    chart = record(user.window.session, add_patient(user.window.session), f"{GASTRIC_RECORD} haemoglobin=108")
+    user.open_patient(ALPHA.id)
+    user.tab("Risk")
+    user.click("Try other values…")
+    slider = user.find("Haemoglobin")
+    for _ in range(slider.maximum()):
+        QTest.keyClick(slider, Qt.Key.Key_Right)
+    assert slider.value() == slider.maximum()
+    user.click("Close")
+    assert "Haemoglobin 108 g/L" in " ".join(pdf_pages(user.save_report(tmp_path / "report.pdf")))
+    assert user.chart.observations == chart.observations
 
 
 def test_nothing_of_one_patient_appears_under_the_next(user):

@@ -1,6 +1,7 @@
 """The one window: the way in, the workspace, and the lock between them."""
 
 from pathlib import Path
+from time import time
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -35,6 +36,7 @@ class Window(QMainWindow):
         self.setCentralWidget(frame(column(self.note, self._entrance, self._inside, gap=0)))
         self.idle = QTimer(self, singleShot=True)
         self.idle.timeout.connect(self.lock)
+        self._last_input = time()
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.focusWindowChanged.connect(self._watch_for_input)
@@ -78,6 +80,7 @@ class Window(QMainWindow):
         self.workspace.lock_requested.connect(self.lock)
         self.workspace.sign_out_requested.connect(self.sign_out)
         self.workspace.theme_requested.connect(self.toggle_theme)
+        self.workspace.role_changed.connect(self._build_workspace)
         self.workspace.settings_changed.connect(self._restart_idle_timer)
         self._inside.fill(self.workspace)
         return self.workspace
@@ -86,6 +89,8 @@ class Window(QMainWindow):
         self.idle.stop()
         self.note.clear()
         self._inside.hide()
+        # Or work that ends behind the lock would take the keyboard, and Enter would confirm it unseen.
+        self._inside.setEnabled(False)
         entrance = Entrance(self.store_folder, self.session)
         entrance.signed_in.connect(self.enter)
         entrance.unlocked.connect(self._show_workspace)
@@ -97,6 +102,7 @@ class Window(QMainWindow):
     def _show_workspace(self) -> None:
         self._entrance.fill(None)
         self._entrance.hide()
+        self._inside.setEnabled(True)
         self._inside.show()
         self._restart_idle_timer()
         self._watch_for_input(self.windowHandle())
@@ -105,6 +111,7 @@ class Window(QMainWindow):
 
     def _restart_idle_timer(self) -> None:
         assert self.session
+        self._last_input = time()
         self.idle.start(self.session.settings.idle_minutes * 60_000)
 
     def _show_unheard(self, message: str) -> None:
@@ -118,6 +125,11 @@ class Window(QMainWindow):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT and self.idle.isActive():
+            # The timer stands still while the workstation sleeps.
+            if time() - self._last_input > self.idle.interval() / 1000:
+                self.lock()
+                return True
+            self._last_input = time()
             self.idle.start()
         return False
 

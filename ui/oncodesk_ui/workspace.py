@@ -37,6 +37,7 @@ class Workspace(QWidget):
     sign_out_requested = Signal()
     theme_requested = Signal()
     settings_changed = Signal()
+    role_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(acceptDrops=session.can_edit)
@@ -168,6 +169,7 @@ class Workspace(QWidget):
 
             page = AdminPage(self.session)
             page.settings_changed.connect(self.settings_changed)
+            page.role_changed.connect(self.role_changed)
             page.backed_up.connect(self.note.clear)
             self._other_slot.fill(page)
         self._pages.setCurrentWidget(self._other_slot)

@@ -1,5 +1,6 @@
 """Who may sign in, and as what."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from oncodesk.records.site import Account, UserRole
@@ -29,6 +30,8 @@ _ROLES = (
 
 
 class Accounts(QWidget):
+    own_role_changed = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._rows, self._note = session, Slot(), Note()
@@ -60,13 +63,18 @@ class Accounts(QWidget):
             lambda: self._reset(account),
             "link",
         )
-        disable = "" if account.disabled else button("Disable…", lambda: self._disable(account), "link")
+        can_disable = not account.disabled and account.name != self._session.user
+        disable = button("Disable…", lambda: self._disable(account), "link") if can_disable else ""
         return [account.name, role, "Disabled" if account.disabled else "Active", reset, disable]
 
     def _set_role(self, account: Account, role: UserRole) -> None:
+        def done(_: object) -> None:
+            if account.name == self._session.user and role is not account.role:
+                self.own_role_changed.emit()
+
         self._note.clear()
         tasks().save(
-            self, lambda: administration.set_role(self._session, account.name, role), failed=self._note.error
+            self, lambda: administration.set_role(self._session, account.name, role), done, self._note.error
         )
         tasks().after_saves(self, self._refresh)
 

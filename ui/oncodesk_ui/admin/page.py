@@ -14,14 +14,17 @@ from oncodesk_ui.kit.widgets import column
 class AdminPage(QWidget):
     settings_changed = Signal()
     backed_up = Signal()
+    role_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         settings, upkeep, self.tabs = SettingsForm(session), Upkeep(session), QTabWidget()
+        accounts = Accounts(session)
+        accounts.own_role_changed.connect(self.role_changed)
         settings.changed.connect(self.settings_changed)
         upkeep.backed_up.connect(self.backed_up)
         for name, page in (
-            ("Accounts", Accounts(session)),
+            ("Accounts", accounts),
             ("Audit log", AuditLog(session)),
             ("Upkeep", upkeep),
             ("Settings", settings),

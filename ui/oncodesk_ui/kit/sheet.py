@@ -36,7 +36,7 @@ class Sheet(QFrame):
         self.setLayout(column(None, row(None, self._card, None), None, margin=16))
         self._return_focus_to = host.focusWidget()
         self._covered = [
-            w for w in host.children() if isinstance(w, QWidget) and w is not self and w.isEnabled()
+            w for w in host.children() if isinstance(w, QWidget) and w is not self and w.isEnabledTo(host)
         ]
         self._task: Task | None = None
         for widget in self._covered:

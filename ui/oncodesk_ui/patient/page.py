@@ -122,8 +122,8 @@ class PatientPage(QWidget):
             self.show_tab("Overview").focus_field("diagnosis" if name == "tumour_type" else name)
 
     def event(self, event: QEvent) -> bool:
-        # The command line or a second window may have changed the record meanwhile.
-        if event.type() == QEvent.Type.WindowActivate:
+        # The command line or a second window may have changed the record meanwhile, or behind the lock.
+        if event.type() in (QEvent.Type.WindowActivate, QEvent.Type.EnabledChange) and self.isEnabled():
             self.open.reload()
         return super().event(event)
 

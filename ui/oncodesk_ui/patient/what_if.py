@@ -52,19 +52,19 @@ class WhatIf(Sheet):
         # Rounded as it is shown, so that the estimate is for the very value on the screen.
         slider.valueChanged.connect(
             lambda step: self._try(
-                self._tried | {spec.name: float(f"{low + (high - low) * step / _STEPS:.3g}")}
+                self._tried | {spec.name: float(f"{low + (high - low) * step / _STEPS:.3g}")}, slider
             )
         )
         return slider
 
-    def _try(self, tried: dict[str, float]) -> None:
+    def _try(self, tried: dict[str, float], moved: QSlider | None = None) -> None:
         self._tried = tried
         case = replace(self._case, values={**self._case.values, **tried})
         for name, spec in self._specs.items():
             assert spec.what_if_range
             (low, high), value, slider = spec.what_if_range, case.values.get(name), self._sliders[name]
             self._values[name].setText(self._shown(name, value))
-            if not slider.isSliderDown():
+            if slider is not moved:  # or rounding would take back each step of an arrow key
                 slider.blockSignals(True)
                 slider.setValue(0 if value is None else round((float(value) - low) / (high - low) * _STEPS))
                 slider.blockSignals(False)
