@@ -130,6 +130,27 @@ def test_painting_in_each_plane(reader, plane, thickness):
     assert area_mm2() == stroke
 
 
+def test_closing_a_polygon_does_not_bring_back_a_deleted_lesion(reader):
+    box(reader, (20, -10, 0), (40, 10, 0))
+    reader.press("P")
+    for corner in at(reader, (-40, -10, 0), (-20, -10, 0), (-20, 10, 0)):
+        reader.click_at(reader.view(), corner)
+    reader.press("Delete")
+    reader.press("Return")
+    (lesion,) = reader.chart.lesions
+    assert lesion.size.long_axis_mm < 35
+
+
+def test_a_lone_coronal_image_takes_a_ruler_but_gets_no_invented_volume(user, tmp_path):
+    coronal = Grid((1, 41, 121), GRID.affine[:, [1, 0, 2, 3]])
+    user.import_disc(write_disc(tmp_path / "disc", ALPHA, Volume(np.zeros(coronal.shape, np.int16), coronal)))
+    corners = (-15, -50, -20), (15, -50, 20)
+    box(user, *corners, plane="Coronal")
+    user.press("R")
+    user.drag(user.view("Coronal"), *at(user, *corners, plane="Coronal"))
+    assert (len(user.chart.lesions), len(user.chart.marks)) == (0, 1)
+
+
 def test_shaping_and_unlimited_undo(reader):
     volumes = []
 

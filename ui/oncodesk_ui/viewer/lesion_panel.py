@@ -72,15 +72,17 @@ class LesionPanel(QWidget):
         self._empty = label(
             "None yet. Click a lung lesion with the wand (A), or draw one with the brush (B).", "muted", True
         )
+        if not self._scene.can_be_outlined:
+            self._empty.setText("This image can be measured with the ruler (R), but not outlined.")
         self._offers = Slot()
         self._offered: object = None
         new = button("New", self._new, "quiet", "plus")
         new.setAccessibleName("New lesion")
-        new.setEnabled(open_chart.can_edit)
+        new.setEnabled(open_chart.can_edit and self._scene.can_be_outlined)
         from_file = button(
             "Use a NIfTI mask…", lambda: choose_path(self, "Use a mask", self._read_mask), "link"
         )
-        from_file.setEnabled(open_chart.can_edit)
+        from_file.setEnabled(open_chart.can_edit and self._scene.can_be_outlined)
         self._details = self._details_form()
         self.setLayout(
             column(

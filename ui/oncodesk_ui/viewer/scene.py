@@ -46,6 +46,11 @@ class Scene(QObject):
         return self.series.spacing_zyx_mm is not None
 
     @property
+    def can_be_outlined(self) -> bool:
+        """Axes are measured in axial slices, which a localiser or a lone coronal image does not have."""
+        return self.is_placed and min(self.grid.shape[1:]) >= 3
+
+    @property
     def unit(self) -> str:
         is_hounsfield = self.series.usable or {p.code for p in self.series.problems} & {
             "too-few-slices",

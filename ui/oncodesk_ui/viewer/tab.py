@@ -137,7 +137,7 @@ class ImagingTab(ChartTab):
             panel.find_requested.connect(self._find)
             self._panel.fill(panel)
         self._bar.setEnabled(True)
-        self._bar.allow(can_draw, series.usable)
+        self._bar.allow(can_draw, scene.can_be_outlined, series.usable)
         self._bar.slab.show_value(0)
         commands = self._bar.commands
         for name in ("Cine", "Hide outlines", "Heat map"):

@@ -101,9 +101,12 @@ class Toolbar(QFrame):
         toolbox.changed.connect(self._show_tool)
         self._show_tool()
 
-    def allow(self, can_draw: bool, can_segment: bool) -> None:
+    def allow(self, can_draw: bool, can_outline: bool, can_segment: bool) -> None:
         for kind, tool in self._tools.items():
-            tool.setEnabled(kind is Look or (can_draw and (can_segment or kind is not Segment)))
+            suits = (
+                can_segment if kind is Segment else can_outline or not issubclass(kind, Brush | Polygon | Box)
+            )
+            tool.setEnabled(kind is Look or (can_draw and suits))
         self.commands["Key image for the report"].setEnabled(can_draw)
 
     def show_window(self, window: Window) -> None:

@@ -22,8 +22,8 @@ class _Painting(Tool):
     erases = False
     _outlined: Outlined | None = None
 
-    def begin(self, event: QMouseEvent) -> None:
-        self._erasing = self.erases or bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+    def begin(self, keys: Qt.KeyboardModifier) -> None:
+        self._erasing = self.erases or bool(keys & Qt.KeyboardModifier.ControlModifier)
         selected = self.editor.selected
         self._outlined = (
             selected
@@ -60,7 +60,7 @@ class Brush(_Painting):
     hint = "Paint on the selected lesion, or start a new one. [ and ] change the size."
 
     def press(self, view: SliceView, event: QMouseEvent) -> None:
-        self.begin(event)
+        self.begin(event.modifiers())
         self._last = view.index_at(event.position())
         self.drag(view, event)
 
@@ -98,8 +98,7 @@ class Polygon(_Painting):
 
     def press(self, view: SliceView, event: QMouseEvent) -> None:
         if self._on != (here := (view, view.scene.slice_index(view.plane))):
-            self._on, self._corners = here, []
-            self.begin(event)
+            self._on, self._corners, self._keys = here, [], event.modifiers()
         self._corners.append(view.index_at(event.position()))
 
     def double_click(self, view: SliceView, event: QMouseEvent) -> None:
@@ -107,10 +106,9 @@ class Polygon(_Painting):
 
     def finish(self) -> None:
         if self._on and len(self._corners) >= 3:
-            if self._outlined and isinstance(
-                now := self.editor.state_of(self._outlined.lesion.key), Outlined
-            ):
-                self._outlined = now
+            self.begin(
+                self._keys
+            )  # only now: the lesion may have been undone or deleted since the first corner
             self.apply(
                 editing.polygon(self.editor.scene.grid, self._on[0].plane.axis, np.array(self._corners))
             )
@@ -136,7 +134,7 @@ class Box(_Painting):
     def release(self, view: SliceView, event: QMouseEvent) -> None:
         self._shape = None
         if self.has_dragged(event):
-            self.begin(event)
+            self.begin(event.modifiers())
             self.apply(
                 editing.rectangle(
                     view.scene.grid,
