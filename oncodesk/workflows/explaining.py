@@ -27,6 +27,12 @@ class Explained:
     curve: str | None = None
     heat: str | None = None
 
+    @property
+    def refused_title(self) -> str:
+        """One lesion may get a figure, and another none."""
+        lesion = self.assessment.question.lesion
+        return f"{self.card.title} ({lesion.name}, {lesion.site.lower()})" if lesion else self.card.title
+
 
 def explained(assessment: Assessment, images: Images, ink: Ink, conventional_units: bool) -> Explained:
     question, result = assessment.question, assessment.result

@@ -65,7 +65,7 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
         "burden": summary.burden_text(chart),
         "risks": [_risk(answer) for answer in answers if answer.card.lead],
         "not_applied": [
-            (answer.card.title, _reasons(answer)[0]) for answer in answers if not answer.card.lead
+            (answer.refused_title, _reasons(answer)[0]) for answer in answers if not answer.card.lead
         ],
         "key_images": [
             _key_image(chart, mark, images) for mark in key_images if mark.series_key not in damaged
@@ -198,6 +198,13 @@ def _reasons(answer: Explained) -> list[str]:
     return [reason.message for reason in answer.assessment.result.reasons]
 
 
+def _area_in_plain_words(lesion: Lesion | None) -> str:
+    if not (lesion and lesion.size):
+        return ""
+    where = "" if lesion.organ is Organ.OTHER else f" in your {lesion.site.lower()}"
+    return f"This is for the {lesion.size.long_axis_mm:.0f} mm area{where}."
+
+
 def _risk(answer: Explained) -> dict[str, Any]:
     card, manifest, result = answer.card, answer.assessment.question.pack.manifest, answer.assessment.result
     assert card.lead
@@ -209,6 +216,7 @@ def _risk(answer: Explained) -> dict[str, Any]:
         "source": card.lead.source,
         "sentence": card.lead.sentence,
         "subject": answer.subject,
+        "area": _area_in_plain_words(answer.assessment.question.lesion),
         "warnings": _reasons(answer),
         "trust": _TRUST_IN_PLAIN_WORDS[card.grade],
         "facts": [*card.facts, ("Model", build)],

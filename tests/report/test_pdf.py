@@ -5,14 +5,16 @@ import pytest
 from PIL import Image
 
 from oncodesk.packs.result import Baseline
+from oncodesk.records.imaging import Role
 from oncodesk.records.problems import Refusal
 from oncodesk.report.cards import card_for
-from oncodesk.workflows import administration, assessing, patients, reporting
+from oncodesk.workflows import administration, assessing, outlining, patients, reporting
 from tests.builders import (
     ALPHA,
     EGFR_RECORD,
     GASTRIC_RECORD,
     add_patient,
+    ball,
     cached_chest,
     days_ago,
     draw_lesion,
@@ -73,6 +75,18 @@ def test_the_patients_page_is_one_page_without_statistics(session):
     chart = record(session, add_patient(session), GASTRIC_RECORD)
     (page,) = pdf_pages(reporting.draft(session, chart, for_patient=True).pdf)
     assert "Of 100 similar patients" in page and "AUC" not in page
+
+
+def test_each_of_several_nodules_is_named_beside_its_figure_or_refusal(session, tmp_path):
+    volume, mask = cached_chest((84, 30, 15), 16)
+    (patient,) = import_disc(session, write_disc(tmp_path / "disc", ALPHA, volume)).patients
+    for outline in (ball(volume.grid, (-80, 10, 10), 4), mask, ball(volume.grid, (-75, 10, 10), 25)):
+        lesion = draw_lesion(session, patient, outline)
+        outlining.save_details(session, patient.key, replace(lesion, role=Role.NODULE))
+    chart = record(session, patient, "diagnosis=lung-nodule")
+    (page,) = pdf_pages(reporting.draft(session, chart, for_patient=True).pdf)
+    assert "mm area in your right lung. Of 100" in page and "mm area in your left lung. Of 100" in page
+    assert "lung nodule (Lesion 3, right lung)" in pdf_pages(reporting.draft(session, chart).pdf)[0]
 
 
 def test_page_one_holds_the_most_risks_that_can_apply_at_once(session, tmp_path):

@@ -12,7 +12,7 @@ This page goes with what your doctor has told you. Please ask about anything in 
 
 = What happened to other people
 
-#let distinct = content.risks.dedup(key: risk => risk.question)
+#let distinct = content.risks.dedup(key: risk => (risk.question, risk.area))
 #let shown = distinct.slice(0, calc.min(3, distinct.len()))
 #if shown.len() == 0 [None of our calculators fits your situation, so we give no figure.] else [
   Each small figure stands for one in a hundred. No calculator can say which of them you would be.
@@ -20,7 +20,7 @@ This page goes with what your doctor has told you. Please ask about anything in 
 #for risk in shown {
   block(breakable: false, above: 5mm, grid(
     columns: (1fr, 66mm), column-gutter: 6mm,
-    [*#risk.question* #parbreak() #risk.sentence #parbreak() #small(risk.trust)],
+    [*#risk.question* #parbreak() #risk.area #risk.sentence #parbreak() #small(risk.trust)],
     svg(risk.icons, width: 100%),
   ))
 }

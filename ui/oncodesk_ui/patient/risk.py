@@ -160,7 +160,7 @@ class RiskTab(ChartTab):
         return column(row(*parts, None, gap=28), label(f"Plots: {ABOUT_THE_MODEL}", "muted", True))
 
     def _refusal(self, answer: Explained, ruled_out: bool) -> QLayout:
-        title, reasons = label(answer.card.title, "strong", True), answer.assessment.result.reasons
+        title, reasons = label(answer.refused_title, "strong", True), answer.assessment.result.reasons
         title.setFixedWidth(340)
         if ruled_out:
             why = column(label(" ".join(reason.message for reason in reasons), "muted", True))
