@@ -4,7 +4,7 @@ import threading
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel
 
 from oncodesk.dicom import disc
 from oncodesk.imaging import nifti
@@ -93,6 +93,24 @@ def test_choices_for_two_people_survive_a_failure_and_a_second_thought(user, tmp
     assert user.find("File under", QComboBox).currentText() == "Do not import"
     user.click("Import")
     assert [listed.patient.id for listed in patients.search(user.window.session)] == [BETA.id]
+
+
+def test_cancel_is_obeyed_while_the_records_are_being_written(user, tmp_path, monkeypatch):
+    insert, writing, cancelled = importing._insert, threading.Event(), threading.Event()
+
+    def slowly(*arguments):
+        writing.set()
+        assert cancelled.wait(30)
+        return insert(*arguments)
+
+    monkeypatch.setattr(importing, "_insert", slowly)
+    user.drop(write_disc(tmp_path / "disc"))
+    user.find("Import", QAbstractButton).click()
+    assert writing.wait(30)
+    QTest.keyClick(user.find("Import"), Qt.Key.Key_Escape)
+    cancelled.set()
+    user.settle()
+    assert patients.search(user.window.session) == []
 
 
 def test_one_misfiled_disc_does_not_misfile_the_next_results_silently(user, tmp_path):
