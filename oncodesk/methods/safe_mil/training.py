@@ -1,6 +1,7 @@
 """The multiple-instance network and its five losses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -37,6 +38,18 @@ def pooling(bags: Bags, settings: Settings) -> Callable[[Tensor], Tensor]:
     return lambda outputs: (outputs[members] * shares).sum(dim=1)
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The steps are tiny. Threads that wait for a busy core at each of them take ten times as long."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def train_network(bags: Bags, settings: Settings, seed: int) -> Network:
     """Each step scores every patient once and gathers all bags from those scores as one tensor."""
     instances, labels = (torch.tensor(array, dtype=torch.float32) for array in (bags.instances, bags.labels))
