@@ -28,7 +28,7 @@ def disc(bench: Bench, scan: Scan) -> Path:
     from pydicom import uid
 
     from oncodesk.dicom.disc import read_disc
-    from oncodesk.dicom.instance import encoded
+    from oncodesk.dicom.files import encoded
 
     folder = bench.scratch / f"{scan.archive}-{scan.copies}"
     (folder / "CT").mkdir(parents=True)

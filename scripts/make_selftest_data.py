@@ -13,7 +13,7 @@ import numpy as np
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.files import encoded
 from oncodesk.dicom.synthetic import ct_slices
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Volume

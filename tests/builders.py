@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pypdfium2
 
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.files import encoded
 from oncodesk.dicom.synthetic import ct_slices
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.phantom import chest

@@ -12,8 +12,6 @@ from pydicom import Dataset, uid
 from oncodesk.dicom.elements import date_of, identity_of, text_of
 from oncodesk.dicom.encoding import Encoding, pixel_layout
 from oncodesk.dicom.files import NotDicom, check_inflation, parse
-from oncodesk.dicom.files import encoded as encoded
-from oncodesk.dicom.files import has_preamble as has_preamble
 from oncodesk.dicom.frames import Frame, FrameGroups
 from oncodesk.records.patient import Identity
 from oncodesk.records.problems import Refusal

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from oncodesk.dicom.disc import in_memory, read_files
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.files import encoded
 from oncodesk.dicom.media import MediaFile
 from oncodesk.dicom.synthetic import ct_slices
 from oncodesk.imaging.phantom import chest

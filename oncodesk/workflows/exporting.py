@@ -11,7 +11,8 @@ from pydicom import Dataset
 from oncodesk.dicom.anonymising import Anonymiser, mark_anonymised, may_show_a_name
 from oncodesk.dicom.derived import encapsulated_pdf
 from oncodesk.dicom.directory import Directory
-from oncodesk.dicom.instance import Instance, encoded, has_preamble, parse, read_instance
+from oncodesk.dicom.files import encoded, has_preamble, parse
+from oncodesk.dicom.instance import Instance, read_instance
 from oncodesk.dicom.iso import write_iso
 from oncodesk.dicom.media import MediaFile
 from oncodesk.dicom.outlined_scan import OutlinedScan

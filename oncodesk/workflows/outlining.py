@@ -71,7 +71,7 @@ def load_mask(session: Session, patient_key: str, lesion: Lesion, volume: Volume
 def load_documents(session: Session, patient_key: str, series: Series) -> list["Document"]:
     """Of a series that has no images."""
     from oncodesk.dicom.documents import document_of
-    from oncodesk.dicom.instance import parse
+    from oncodesk.dicom.files import parse
 
     files = images.read_originals(session.store, patient_key, series_uid=series.uid.partition("/")[0])
     return [document_of(dataset) for dataset in map(parse, files) if "PixelData" not in dataset]
@@ -87,7 +87,7 @@ def disc_outlines(session: Session, chart: Chart, series: Series) -> dict[str, M
     modalities = {other.modality for other in chart.series} & set(OUTLINE_MODALITIES)
     if not modalities or series.spacing_zyx_mm is None:
         return {}
-    from oncodesk.dicom.instance import parse
+    from oncodesk.dicom.files import parse
     from oncodesk.dicom.outlines import outlines_on
 
     key = chart.patient.key

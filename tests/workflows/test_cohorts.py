@@ -273,3 +273,10 @@ def test_a_course_that_cannot_have_happened_is_refused(session):
             record(session, patient, text)
     assert patients.chart(session, patient.key).events == chart.events
     assert follow_up.overdue(session) == []
+
+
+def test_a_later_visit_does_not_stand_in_for_an_unreadable_first_row(session, tmp_path):
+    rows = blood_rows(45)
+    rows = [rows[0] | {"Age": "old"}, *rows[1:], rows[0]]
+    gathered = training_cohort(session, ICI, as_guessed(write_rows(tmp_path / "ours.csv", rows), ICI))
+    assert gathered.description.rows == 44

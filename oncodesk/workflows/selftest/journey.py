@@ -10,7 +10,7 @@ import numpy as np
 import pypdfium2
 
 from oncodesk.dicom.disc import in_memory
-from oncodesk.dicom.instance import encoded
+from oncodesk.dicom.files import encoded
 from oncodesk.dicom.iso import write_iso
 from oncodesk.dicom.media import MediaFile
 from oncodesk.dicom.synthetic import ct_slices
