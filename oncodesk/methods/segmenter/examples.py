@@ -7,6 +7,7 @@ the tumour and its surroundings, and the surroundings alone are mirrored outward
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +17,16 @@ from oncodesk.imaging.grid import Floats, Grid
 from oncodesk.imaging.measure import size_of
 from oncodesk.imaging.resample import axial_grid_over, resample
 from oncodesk.imaging.volume import Mask, Volume
+from oncodesk.methods.segmenter.organs import against_organ
 from oncodesk.methods.segmenter.view import SIZE, Clicks, view_grid
 
 _HALO_MM = 2.0
 _CLICK_DEPTH = 0.4
 """A click lands anywhere that is at least this fraction as deep as the tumour's deepest point."""
-_CLEAR_LUNG_HU = -830
+_CLEAR_LUNG_HU, _DENSE_HU = -830, -550
+_MASS_MM = (65, 135)
+_ORGANS, _ORGANS_BY_MASS = (0.7, 0.23, 0.07), (0.2, 0.45, 0.35)
+"""The share of examples that lie against none, one and two."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,16 @@ class Tumour:
         excess = Volume(image.voxels - surroundings.voxels, image.grid).cropped(box)
         diameter = np.array(size_of(mask).long_axis_lps)
         return cls(image, mask, surroundings, excess, clickable_points(mask), diameter)
+
+    @cached_property
+    def extent_mm(self) -> float:
+        return float(np.ptp(self.mask.grid.corners_lps(), axis=0).max())
+
+    @cached_property
+    def is_solid(self) -> bool:
+        """And shown in enough detail to stand in for a large mass."""
+        dense = self.image.on(self.mask.grid).voxels[self.mask.voxels] > _DENSE_HU
+        return bool(self.extent_mm > 15 and dense.mean() > 0.7)
 
     def continued(self, grid: Grid) -> Volume:
         """The crop on any grid, as if the scan went on beyond it."""
@@ -73,17 +88,26 @@ def clickable_points(mask: Mask) -> Floats:
 
 def draw(tumour: Tumour, rng: np.random.Generator) -> Example:
     clicks = _clicks(tumour, rng)
-    grid = _framing(tumour, clicks, rng)
+    is_mass = tumour.is_solid and rng.random() < 0.35
+    zoom = rng.uniform(*_MASS_MM) / tumour.extent_mm if is_mass else np.exp(rng.uniform(-0.25, 0.35))
+    grid = _framing(tumour, clicks, zoom if is_mass else 1, rng)
     if rng.random() < 0.08:  # a scan that really does end at the tumour
         view = resample(tumour.image, grid)
         truth = resample(tumour.mask.on(tumour.image.grid), grid).voxels
     else:
-        view = _thick_slices(tumour, grid, rng) if rng.random() < 0.35 else tumour.continued(grid)
+        is_thick = not is_mass and rng.random() < 0.35
+        view = _thick_slices(tumour, grid, rng) if is_thick else tumour.continued(grid)
         truth = resample(tumour.mask, grid, "zero").voxels
+    if is_mass:  # a generous outline's rim of lung must not be enlarged with it
+        dense = view.voxels > _DENSE_HU
+        truth = truth * (dense | ndimage.binary_erosion(ndimage.binary_fill_holes(dense)))
 
     # Claiming a coarser grid makes a larger tumour, of which the cohorts have few.
-    claimed = view_grid((0, 0, 0), SIZE * grid.spacing.mean() * np.exp(rng.uniform(-0.25, 0.35)))
+    claimed = view_grid((0, 0, 0), SIZE * grid.spacing.mean() * zoom)
     clicks = Clicks(*(claimed.to_lps(grid.to_index(points)) for points in (clicks.include, clicks.exclude)))
+    view = Volume(view.voxels, claimed)
+    for _ in range(rng.choice(3, p=_ORGANS_BY_MASS if is_mass else _ORGANS)):
+        view, truth = against_organ(view, truth, clicks.include, rng)
     noise = rng.standard_normal(grid.shape, np.float32) * rng.uniform(0, 25)
     view = Volume(view.voxels * rng.uniform(0.95, 1.05) + rng.normal(0, 15) + noise, claimed)
     example = Example(view, truth, clicks)
@@ -98,14 +122,13 @@ def _clicks(tumour: Tumour, rng: np.random.Generator) -> Clicks:
     return Clicks().adding(rng.choice(tumour.clickable_lps) + rng.normal(0, 0.3, 3))
 
 
-def _framing(tumour: Tumour, clicks: Clicks, rng: np.random.Generator) -> Grid:
+def _framing(tumour: Tumour, clicks: Clicks, zoom: float, rng: np.random.Generator) -> Grid:
     """Either a first look, around the click and blind to size, or a later one that roughly frames it."""
     corners = tumour.mask.grid.corners_lps()
-    extent = np.ptp(corners, axis=0).max()
     if rng.random() < 0.3:
-        centre, width = clicks.include[0], np.exp(rng.uniform(np.log(32), np.log(110)))
+        centre, width = clicks.include[0], np.exp(rng.uniform(np.log(32), np.log(110))) / zoom
     else:
-        width = extent * np.exp(rng.uniform(np.log(1.05), np.log(2.8)))
+        width = tumour.extent_mm * np.exp(rng.uniform(np.log(1.05), np.log(2.8)))
         centre = corners.mean(axis=0) + rng.normal(0, 0.06 * width, 3)
     spacing = view_grid(centre, width).spacing * np.exp(rng.uniform(-0.15, 0.15, 3))
     return Grid.axial((SIZE,) * 3, spacing, centre - (SIZE - 1) / 2 * spacing[::-1])
