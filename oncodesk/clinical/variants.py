@@ -11,13 +11,20 @@ from oncodesk.records.problems import Refusal
 _ONE_LETTER = {
     "ala": "A", "arg": "R", "asn": "N", "asp": "D", "cys": "C", "gln": "Q", "glu": "E", "gly": "G",
     "his": "H", "ile": "I", "leu": "L", "lys": "K", "met": "M", "phe": "F", "pro": "P", "ser": "S",
-    "thr": "T", "trp": "W", "tyr": "Y", "val": "V", "ter": "*",
+    "thr": "T", "trp": "W", "tyr": "Y", "val": "V", "ter": "*", "xaa": "X",
 }  # fmt: skip
 _EDITS = re.compile("(delins|del|ins|dup|fs|ext)", re.I)
 _PROTEIN = re.compile(
-    r"[A-Z*](\d+)(?:[_-][A-Z*]?(\d+))?(delins|del|ins|dup|fs)?[A-Z*=?\d]*(?:(?:fs|ext)[-*?\d]*)?"
+    r"[A-Z*](\d+)(?:[_-][A-Z*]?(\d+))?(?:(delins|del|ins|dup|fs)[A-Z*?\d]*|[A-Z*=?]|(?=ext))"
+    r"(?:(?:fs|ext)[-*X?\d]*)?"
 )
-_CODING_DELETION = re.compile(r"c\.(\d+)_(\d+)del(?:ins([ACGT]+))?")
+_CODING = re.compile(r"c\.(\d+)_(\d+)(delins|del|ins|dup)([ACGT]*|\d+)")
+_JOINED = re.compile(
+    r"(?<=[cp]\.)[\s(]+|(?<=ins)\s+|\s*([_>])\s*|\s+(?=del|ins|dup|fs)|\b[NE][\w.()]+:(?=[cp]\.)", re.I
+)
+"""Spaces within one change, and the name of its transcript."""
+_LAST_SENSITISING_INSERTION = 2290
+"""Up to this base, an insertion in exon 20 may be A763_Y764insFQEA."""
 _STRUCTURAL = {"amplification", "deletion", "fusion", "rearrangement", "splice"}
 
 
@@ -44,7 +51,7 @@ INSENSITIVE = (EgfrClass.EXON_20_INSERTION, EgfrClass.RESISTANCE)
 
 
 def parse_gene(text: str) -> str:
-    gene = unicodedata.normalize("NFKC", text).strip(" .").upper()
+    gene = unicodedata.normalize("NFKC", text).strip(" .").upper().replace("::", "-")
     if not re.fullmatch(r"[A-Z][A-Z\d-]{1,19}", gene):
         raise Refusal(f"“{text}” is not a gene symbol. Write it as in EGFR or TP53.")
     return gene
@@ -57,20 +64,38 @@ def parse_change(gene: str, text: str) -> str:
         for name, spellings in table["spellings"].items():
             if spelling_key(text) in map(spelling_key, [name, *spellings]):
                 return name
-    change = re.sub(r"[\s()]|^\S+:(?=[cp]\.)", "", unicodedata.normalize("NFKC", text)).rstrip(".")
-    if change.lower() in _STRUCTURAL:
-        return change.lower()
-    if re.match(r"c\.[-*]?\d", change, re.I):
-        coding = re.sub(r"del[ACGT]+", "del", "c." + _cased(change[2:]))
-        return table["coding_changes"].get(coding, coding) if gene == "EGFR" else coding
-    protein = _cased(_one_letter(re.sub(r"^p\.", "", change, flags=re.I)))
-    match = _PROTEIN.fullmatch(protein)
-    if not match or protein[1:].isdigit():
+    plain = unicodedata.normalize("NFKC", text).strip(" .")
+    plain = re.sub(rf"^(\w+(-+|::))?{re.escape(gene)}\s+", "", plain, flags=re.I)
+    if plain.lower() in _STRUCTURAL:
+        return plain.lower()
+    # Every other word has to be the change itself: “T790M negative” and “L858R T790M” are not one variant.
+    plain = _JOINED.sub(r"\1", re.sub(r"\bexon\s*\d+\b", "", plain, flags=re.I))
+    words = re.findall(r"[^\s(),;]+", plain)
+    codings = {_coding(word) for word in words if re.match(r"c\.[-*]?\d", word, re.I)}
+    proteins = {_protein(word) for word in words if not re.match(r"c\.[-*]?\d", word, re.I)}
+    named = {table["coding_changes"].get(coding) for coding in codings if gene == "EGFR"} - {None}
+    changes = proteins | named or codings
+    if len(changes) != 1 or len(codings) > 1 or not all(map(_PROTEIN.fullmatch, proteins)):
         raise Refusal(
             f"“{text}” is not a variant that OncoDesk can read. "
-            "Write it as in L858R, p.Leu858Arg, c.2573T>G or Ex19del."
+            "Write one at a time, as in L858R, p.Leu858Arg, c.2573T>G or Ex19del."
         )
-    return protein
+    return str(changes.pop())
+
+
+def _coding(word: str) -> str:
+    return "c." + _shortened(_cased(word[2:]))
+
+
+def _protein(word: str) -> str:
+    word = re.sub(r"^del(.+)", r"\1del", re.sub(r"^p\.", "", word, flags=re.I), flags=re.I)
+    return _shortened(_cased(_one_letter(word)))
+
+
+def _shortened(change: str) -> str:
+    """Older reports spell out or count what is deleted, and write `E746_S752>V` for a delins."""
+    change = re.sub(r"(_[A-Z]?\d+)[ACGT]*>", r"\1delins", change)
+    return re.sub(r"(del|dup)(?:[A-Z]+|\d+)(?=ins|$)", r"\1", change)
 
 
 def _cased(change: str) -> str:
@@ -96,9 +121,12 @@ def egfr_class(variant: Variant) -> EgfrClass | None:
 def _family(change: str) -> str:
     """In-frame deletions and insertions are classed by their exon; any other change is its own family."""
     exons = load_table("egfr_variants")["exons"]
-    if deletion := _CODING_DELETION.fullmatch(change):
-        first, last = int(deletion[1]), int(deletion[2])
-        bases = len(deletion[3] or "") - (last - first + 1)
+    if (coding := _CODING.fullmatch(change)) and (
+        coding[3].startswith("del") or int(coding[1]) > _LAST_SENSITISING_INSERTION
+    ):
+        first, span = int(coding[1]), int(coding[2]) - int(coding[1]) + 1
+        added = int(coding[4]) if coding[4].isdigit() else len(coding[4])
+        bases = {"del": -span, "delins": added - span, "ins": added, "dup": span}[coding[3]]
         codon, growth = (first + 2) // 3, 0 if bases % 3 else bases // 3
     elif (protein := _PROTEIN.fullmatch(change)) and protein[3] and not re.search(r"fs|\*", change):
         codon = int(protein[1])

@@ -30,11 +30,53 @@ from tests.builders import pairs
         ("D770_N771insSVD", "D770_N771insSVD", "exon-20-insertion"),
         ("p.Thr790Met", "T790M", "resistance"),
         ("L858M", "L858M", "unknown"),
+        ("EGFR L858R (exon 21)", "L858R", "common"),
+        ("NM_005228.5(EGFR):c.2573T>G (p.Leu858Arg)", "L858R", "common"),
+        ("c.2240_2257del18", "c.2240_2257del", "common"),
+        ("c.2237_2255>T", "c.2237_2255delinsT", "common"),
+        ("E746_S752>V", "E746_S752delinsV", "common"),
+        ("delE746_A750", "E746_A750del", "common"),
+        ("p.E746_A750delELREA", "E746_A750del", "common"),
+        ("c.2300_2308dupCCAGCGTGG", "c.2300_2308dup", "exon-20-insertion"),
+        ("c.2310_2311insGGT", "c.2310_2311insGGT", "exon-20-insertion"),
+        ("c.2310_2311insGG", "c.2310_2311insGG", "unknown"),
+        ("c.2284-5_2290dup", "A763_Y764insFQEA", "uncommon"),
+        ("Gly719Xaa", "G719X", "uncommon"),
     ],
 )
 def test_egfr_variants_in_each_notation(text, change, effect):
     variant = parse_variant("egfr", text, "", Specimen.TISSUE, date.today())
     assert (variant.change, egfr_class(variant)) == (change, effect)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "T790M negative",
+        "E746_A750del not detected",
+        "L858R T790M",
+        "c.2573T>G;c.2369C>T",
+        "c.2573T>G (T790M)",
+    ],
+)
+def test_a_negative_result_or_two_variants_are_not_read_as_one_variant(text):
+    with pytest.raises(Refusal, match="one at a time"):
+        parse_variant("EGFR", text, "", Specimen.TISSUE, date.today())
+
+
+@pytest.mark.parametrize(
+    ("text", "drugs"),
+    [
+        ("Erlotinib hydrochloride 150 mg daily", ("erlotinib",)),
+        ("cisplatin 75 mg/m2 AND nab-paclitaxel", ("cisplatin", "nab-paclitaxel")),
+        ("carboplatin-pemetrexed-pembro", ("carboplatin", "pemetrexed", "pembrolizumab")),
+        ("trastuzumab deruxtecan", ("trastuzumab deruxtecan",)),
+        ("apatinib", ("apatinib",)),
+        ("SBRT", ("radiotherapy",)),
+    ],
+)
+def test_drugs_as_clinicians_write_them(text, drugs):
+    assert parse_drugs(text) == drugs
 
 
 def test_brand_names_become_generic_and_a_typo_is_caught():

@@ -7,6 +7,8 @@ _ACCESSIONS = {"GRCh37": "nc_000007.13", "GRCh38": "nc_000007.14"}
 BUILDS = tuple(_ACCESSIONS)
 _SHIFTED_BASES = 6
 """An insertion at the start of exon 20 lies this far into the intron once it is left-aligned."""
+_FQEA, _FQEA_PLACES = "TCCAGGAAGCCT", range(2279, 2292)
+"""The sensitising insertion repeats the bases beside it, so a caller may put it anywhere along them."""
 
 
 def coding_position(build: str, chromosome: str, position: int, margin: int = 0) -> tuple[str, int] | None:
@@ -33,6 +35,8 @@ def hotspot(build: str, chromosome: str, position: int, reference: str, allele: 
     coding = f"c.{first}{removed}>{added}" if len(removed) == len(added) == 1 else span
     if named := load_table("egfr_variants")["coding_changes"].get(coding):
         return named
+    if not removed and first in _FQEA_PLACES and added == (_FQEA * 2)[first - _FQEA_PLACES.start :][:12]:
+        return "A763_Y764insFQEA"
     stays_inside = coding_position(build, chromosome, position + start + len(removed) - 1)
     if growth % 3 == 0 and growth < 0 and exon == "19" and stays_inside:
         return "Ex19del"

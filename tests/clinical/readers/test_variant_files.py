@@ -186,6 +186,11 @@ def test_a_samples_own_filter_leaves_its_call_out():
     assert "q10 1" in read_pasted(text).remarks[0]
 
 
+@pytest.mark.parametrize(("at", "before"), [(55248980, "C"), (55248992, "T")])
+def test_the_sensitising_exon_20_insertion_is_told_from_the_others(at, before):
+    assert hotspot("GRCh37", "7", at, before, f"{before}TCCAGGAAGCCT") == "A763_Y764insFQEA"
+
+
 def test_a_chromosome_may_have_its_refseq_name():
     assert hotspot("GRCh37", "NC_000007.13", 55259515, "T", "G") == "L858R"
     assert hotspot("GRCh37", "NC_000007.14", 55259515, "T", "G") is None
