@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from collections import deque
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from oncodesk.records.problems import Refusal
@@ -15,7 +16,7 @@ from oncodesk.store import audit, database, keyring
 from oncodesk.store.disk import durably
 from oncodesk.store.store import Store, locked
 from oncodesk.store.vault import FOLDER_NAME, Damaged, Sealed, read_chunks
-from oncodesk.store.verify import all_files, named
+from oncodesk.store.verify import all_files, database_damage, named
 
 _CORE = (keyring.FILE_NAME, database.FILE_NAME, audit.HEAD_FILE_NAME)
 _VAULT_FILE = re.compile(rf"{FOLDER_NAME}/[0-9a-f]+")
@@ -23,13 +24,13 @@ _VAULT_FILE = re.compile(rf"{FOLDER_NAME}/[0-9a-f]+")
 
 def write_backup(store: Store, path: Path, progress: Progress = no_progress) -> list[Damage]:
     """Returns the files that were already damaged in the store. They do not stop the rest being saved."""
-    if path.exists() and not is_backup(path):
-        raise Refusal(f"{path} exists and is not a backup, so it has not been replaced.")
+    if path.exists() and not _is_backup_of(store, path):
+        raise Refusal(f"{path} exists and is not a backup of this store, so it has not been replaced.")
     with durably(path) as file:
         with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
             # Writers wait only while the database is copied; the files that it names never change.
             with locked(store.folder), store.reading() as db:
-                files = all_files(db)
+                damage, files = list(database_damage(db)), all_files(db)
                 for name in _CORE:
                     archive.write(store.folder / name, name)
             for done, (_, sealed) in enumerate(files):
@@ -37,7 +38,13 @@ def write_backup(store: Store, path: Path, progress: Progress = no_progress) -> 
                 if store.vault.path(sealed.key).exists():
                     archive.write(store.vault.path(sealed.key), f"{FOLDER_NAME}/{sealed.key}")
         file.flush()
-        return list(_read_back(store, Path(file.name), files, progress))
+        damage += _read_back(store, Path(file.name), files, progress)
+        if damage and path.exists():
+            raise Refusal(
+                f"The store is damaged, and {path} may hold the only good copy, so it has not been replaced. "
+                f"Keep it, and back up under a new name.\n{damage[0]}"
+            )
+        return damage
 
 
 def _read_back(
@@ -70,7 +77,14 @@ def is_backup(path: Path) -> bool:
     return False
 
 
-def unpack(path: Path, folder: Path, progress: Progress) -> None:
+def _is_backup_of(store: Store, path: Path) -> bool:
+    with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return keyring.Keyring.read(store.folder).is_of_same_store(archive.read(keyring.FILE_NAME))
+    return False
+
+
+def unpack(path: Path, folder: Path, progress: Progress) -> datetime:
+    """Returns when the backup was made."""
     if not is_backup(path):
         raise Refusal(f"{path} is not an OncoDesk backup, or is incomplete.")
     try:
@@ -83,5 +97,6 @@ def unpack(path: Path, folder: Path, progress: Progress) -> None:
                     raise Refusal(f"{path} holds {member.filename}, which OncoDesk did not put there.")
                 with archive.open(member) as source, durably(folder / member.filename) as target:
                     shutil.copyfileobj(source, target, 2**20)
+            return datetime(*archive.getinfo(database.FILE_NAME).date_time)
     except (zipfile.BadZipFile, EOFError) as error:
         raise Refusal(f"{path} is damaged: {error}.") from error

@@ -48,6 +48,9 @@ class Keyring:
     def is_demo(self) -> bool:
         return bool(self._content["demo"])
 
+    def is_of_same_store(self, other_file: bytes) -> bool:
+        return self._content["store"].encode() in other_file
+
     def slot_of(self, user: str) -> str:
         """So that the file does not list who works here."""
         return hashlib.sha256(f"{self._content['store']}/{account_key(user)}".encode()).hexdigest()[:32]

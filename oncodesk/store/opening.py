@@ -113,6 +113,8 @@ def _bring_up_to_date(store: Store) -> None:
     if revision != database.REVISIONS[-1]:
         from oncodesk.store.backup import write_backup
 
-        write_backup(store, store.folder / f"before-migration-{revision}.backup")
+        path = store.folder / f"before-migration-{revision}.backup"
+        path.unlink(missing_ok=True)  # left by an interrupted migration, it would keep a damaged store shut
+        write_backup(store, path)
         with locked(store.folder), store.engine.begin() as db:
             database.migrate(db)

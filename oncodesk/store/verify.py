@@ -17,7 +17,7 @@ from oncodesk.store.vault import Damaged, Sealed
 def verify(store: Store, progress: Progress) -> list[Damage]:
     # The lock keeps the audit head in step with what is being read.
     with locked(store.folder), store.reading() as db:
-        if damage := list(_database_damage(db)):
+        if damage := list(database_damage(db)):
             return damage
         found = list(store.audit.damage(db))
         files = all_files(db)
@@ -42,7 +42,7 @@ def named(store: Store, patient_key: str, damage: Damage) -> Damage:
     return replace(damage, patient=f"{found[0].id} ({found[0].display_name})") if found else damage
 
 
-def _database_damage(db: sa.Connection) -> Iterator[Damage]:
+def database_damage(db: sa.Connection) -> Iterator[Damage]:
     for check in ("cipher_integrity_check", "integrity_check", "foreign_key_check"):
         faults = [str(row[0]) for row in db.exec_driver_sql(f"PRAGMA {check}") if row[0] != "ok"]
         if faults:

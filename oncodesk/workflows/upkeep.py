@@ -64,10 +64,10 @@ def restore(
 ) -> list[Damage]:
     """Into a folder with no store in it. With no user, `secret` is the recovery key."""
     with opening.building(folder) as draft:
-        backup.unpack(path, draft, progress)
+        made = backup.unpack(path, draft, progress)
         store, name = opening.unlock(draft, user, secret)
         with contextlib.closing(store):
             damage = checks.verify(store, progress)
-            with store.writing(name, "restore backup"):
-                pass
+            with store.writing(name, "restore backup") as db:
+                update_settings(db, last_backup=made)
     return damage

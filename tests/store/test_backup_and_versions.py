@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -48,6 +49,7 @@ def test_a_backup_restores_whole_somewhere_else(session, backup, empty_store, tm
         key = patients.find(restored, ALPHA.id).key
         chart = patients.chart(restored, key)
         assert chart == patients.chart(session, key)
+        assert abs(restored.settings.last_backup - session.settings.last_backup) < timedelta(minutes=1)
         assert (outlining.load_volume(restored, key, chart.series[0]).voxels == small_scan().voxels).all()
 
 
@@ -72,6 +74,21 @@ def test_a_backup_replaces_only_a_backup(session, backup, store, tmp_path):
         upkeep.back_up(session, tmp_path / "letter.txt")
     with pytest.raises(Refusal, match="inside the store"):
         upkeep.back_up(session, store / "copy")
+
+
+def test_a_backup_never_replaces_that_of_another_store(session, tmp_path):
+    other = Path(shutil.copy(FORMATS / "0001.backup", tmp_path))
+    with pytest.raises(Refusal, match="not a backup of this store"):
+        upkeep.back_up(session, other)
+
+
+def test_a_damaged_store_does_not_replace_its_good_backup(session, backup, store, tmp_path):
+    good = backup.read_bytes()
+    next((store / "files").iterdir()).write_bytes(b"rot")
+    with pytest.raises(Refusal, match="only good copy"):
+        upkeep.back_up(session, backup)
+    assert backup.read_bytes() == good
+    assert len(upkeep.back_up(session, tmp_path / "new.backup")) == 1
 
 
 def test_a_backup_is_consistent_while_the_store_is_in_use(session, backup, tmp_path):
