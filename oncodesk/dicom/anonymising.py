@@ -32,6 +32,16 @@ def _tags(*columns: list[tuple[int, ...]]) -> set[int]:
 # Where table E.1-1 leaves a choice, take the action that every kind of file allows.
 # It leaves a segmentation's names and descriptions alone, but people type those too.
 _REMOVED = _tags(profile.X_TAGS) | {Tag("SegmentDescription")}
+# Nor does it list every date, person, address or order number.
+_ALWAYS_REPLACED = {"DA", "DT", "TM", "PN"}
+_UNLISTED = (
+    "PatientBirthDateInAlternativeCalendar PatientDeathDateInAlternativeCalendar PatientAlternativeCalendar "
+    "PlacerOrderNumberProcedure PlacerOrderNumberImagingServiceRequestRetired "
+    "FillerOrderNumberProcedure FillerOrderNumberImagingServiceRequestRetired "
+    "IssuerOfAccessionNumberSequence IssuerOfPatientIDQualifiersSequence "
+    "RetrieveURL RetrieveURI StorageURL FileAccessURI FolderAccessURI StoredInstanceBaseURI"
+)
+_REMOVED |= set(map(Tag, _UNLISTED.split()))
 _EMPTIED = _tags(profile.Z_TAGS, profile.X_Z_TAGS) | {Tag("ContentDescription")}
 _REPLACED = _tags(profile.D_TAGS, profile.Z_D_TAGS, profile.X_D_TAGS, profile.X_Z_D_TAGS)
 _REPLACED |= {Tag("SegmentLabel"), Tag("TrackingID"), Tag("ContentLabel")}
@@ -76,7 +86,7 @@ class Anonymiser:
                     self._clean_elements(item)
             elif kind == "UI":
                 self._replace_uids(dataset[tag])
-            elif tag in _REPLACED and not dataset[tag].is_empty:
+            elif (tag in _REPLACED or kind in _ALWAYS_REPLACED) and not dataset[tag].is_empty:
                 dataset[tag].value = _DUMMIES.get(kind, dataset[tag].empty_value)
 
     def _replace_uids(self, element: DataElement) -> None:

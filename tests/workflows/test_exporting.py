@@ -126,6 +126,8 @@ def test_an_anonymised_export_holds_nothing_that_identifies(session, tmp_path):
     capture.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
     for file in files:
         file.InstitutionName = file.ReferringPhysicianName = file.AccessionNumber = "SECRET"
+        file.RetrieveURL = file.EvaluatorName = file.PlacerOrderNumberProcedure = "SECRET"
+        file.PatientBirthDateInAlternativeCalendar = file.SecondaryReviewDate = "19610302"
         file.private_block(0x0011, "MAKER", create=True).add_new(1, "LO", "SECRET")
         file.add_new(0x60004000, "LT", "SECRET")
         file.ReferencedImageSequence = [pydicom.Dataset()]
