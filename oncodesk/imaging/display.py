@@ -106,7 +106,9 @@ def windowed(pixels: NDArray[Any], window: Window) -> NDArray[np.uint8]:
 
 
 def default_window(volume: Volume, series: Series) -> Window:
-    middle = volume.voxels[len(volume.voxels) // 2]
+    # Upright, a lone coronal or sagittal image is one row or column of each axial slice.
+    axis = 0 if series.usable else int(np.argmin(volume.grid.shape))
+    middle = PLANES[axis].cut(volume.voxels, volume.grid.shape[axis] // 2)
     if series.usable:
         # Air between the tissues of the central part is lung.
         centre = middle[tuple(slice(size // 3, -size // 3) for size in middle.shape)]
