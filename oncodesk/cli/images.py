@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from oncodesk.cli.arguments import POINT
-from oncodesk.cli.output import answer, columns, json_option
+from oncodesk.cli.output import answer, columns, json_option, note
 from oncodesk.imaging.radiomics.settings import PRESETS
 
 _image_argument = click.argument("image", type=click.Path(path_type=Path))
@@ -64,12 +64,23 @@ def radiomics_command(
 ) -> None:
     """Compute the IBSI features of an outline."""
     from oncodesk.imaging.radiomics.extract import extract
-    from oncodesk.workflows.images import read_image, read_outline, read_outlined_disc
+    from oncodesk.workflows.images import (
+        UnfitMask,
+        read_image,
+        read_outline,
+        read_outline_on,
+        read_outlined_disc,
+    )
 
     if bool(mask) == bool(roi):
         raise click.UsageError("Give either --mask or --roi.")
     if mask:
-        outline, scan = read_outline(mask), read_image(image, series)
+        scan = read_image(image, series)
+        try:
+            outline = read_outline_on(scan.upright().grid, mask)
+        except UnfitMask as unfit:
+            note(f"{unfit} Whatever it holds above 0 is taken as the outline.")
+            outline = read_outline(mask)
     else:
         scan, outline = read_outlined_disc(image, str(roi), series)
     features = extract(scan, outline, PRESETS[preset])

@@ -5,8 +5,9 @@ from click.testing import CliRunner
 
 from oncodesk.cli import main
 from oncodesk.imaging import nifti
+from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.measure import volume_ml
-from oncodesk.imaging.volume import Volume
+from oncodesk.imaging.volume import Mask, Volume
 from tests.lung_phantoms import lesion, reoriented
 
 
@@ -83,3 +84,13 @@ def test_the_outline_pack_is_listed_with_its_evidence_and_gives_no_risk():
     packs = {pack["name"]: pack for pack in json.loads(run("models").stdout)["packs"]}
     assert packs["tumour-outline"]["evidence"]["metric"] == "median Dice"
     assert "oncodesk segment" in run("predict", "tumour-outline").stderr
+
+
+def test_radiomics_warns_of_a_mask_that_is_not_one_lesion_of_the_scan(scan, tmp_path):
+    drawn = nifti.read_volume(scan)
+    affine = drawn.grid.affine.copy()
+    affine[0, 3] += 0.4 * drawn.grid.spacing[2]
+    for grid, warning in ((drawn.grid, False), (Grid(drawn.grid.shape, affine), True)):
+        nifti.write(Mask(drawn.voxels > -300, grid), tmp_path / "mask.nii")
+        result = run("radiomics", scan, "--mask", tmp_path / "mask.nii")
+        assert (result.exit_code, "not drawn on this scan" in result.stderr) == (0, warning)

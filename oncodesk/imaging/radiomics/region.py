@@ -18,6 +18,8 @@ Integers = NDArray[np.integer]
 PEAK_RADIUS_MM = (3000 / (4 * np.pi)) ** (1 / 3)
 """A sphere of one millilitre."""
 MOST_LEVELS = 1024
+_MOST_SHEAR = 1 / np.cos(np.radians(1))
+"""The features take voxels for right-angled boxes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Region:
     @classmethod
     def of(cls, image: Volume, mask: Mask, settings: Settings) -> "Region":
         image, mask = image.upright(), mask.tight()
+        if image.grid.spacing.prod() / 1000 > image.grid.voxel_ml * _MOST_SHEAR:
+            raise Refusal(
+                "The image's axes are not at right angles, as after a gantry tilt. "
+                "Use the DICOM series, or a tilt-corrected file."
+            )
         grid = interpolation_grid(image.grid, settings)
         drawn = mask.within(image.grid, margin_mm=image.grid.spacing.max())
         if drawn.is_empty:

@@ -105,3 +105,10 @@ def test_an_outline_from_elsewhere_is_refused():
     elsewhere = Mask(np.ones((2, 2, 2), bool), Grid.axial((2, 2, 2), (1, 1, 1), (500, 0, 0)))
     with pytest.raises(Refusal, match="outside the image"):
         extract(lesion().image, elsewhere, AS_IT_IS)
+
+
+def test_sheared_voxels_are_refused():
+    grid = Grid.axial((4, 4, 4), (1, 1, 1))
+    grid.affine[1, 0] = np.tan(np.radians(20))
+    with pytest.raises(Refusal, match="gantry tilt"):
+        extract(Volume(np.ones(grid.shape), grid), Mask(np.ones(grid.shape, bool), grid), AS_IT_IS)
