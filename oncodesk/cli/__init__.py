@@ -7,6 +7,8 @@ another's libraries.
 import atexit
 import gc
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -53,6 +55,9 @@ class _Commands(click.Group):
         # Nearly all that a command makes lasts to its end. Searching it for cycles took a fifth of the time.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected on Windows it has a code page, which cannot spell every name.
+            sys.stdout.reconfigure(errors="backslashreplace")
         return super().__call__(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -7,6 +7,7 @@ import click
 from oncodesk.cli.access import ask, ask_recovery_key, signed_in, store_folder
 from oncodesk.cli.output import answer, columns, json_option, store_option
 from oncodesk.clinical.dates import parse_date
+from oncodesk.records.problems import Refusal
 from oncodesk.records.site import PAPERS, UserRole
 from oncodesk.workflows import administration
 from oncodesk.workflows.session import Session, recover
@@ -133,8 +134,12 @@ def audit_command(
     first, last = (parse_date(day) if day else None for day in (since, until))
     wanted = administration.AuditFilter(user, action, patient, first, last)
     if out:
+        if out.exists() and out.suffix.lower() != ".csv":
+            raise Refusal(f"{out} exists and is not a CSV file, so it has not been replaced.")
         count = administration.export_audit(session, wanted, out)
         answer({"file": out, "exported": count}, f"Wrote {count} entries to {out}.")
     else:
-        entries = list(map(vars, administration.audit_entries(session, wanted)))
-        answer({"entries": entries}, columns(entry.values() for entry in entries))
+        entries = administration.audit_entries(session, wanted)
+        ids = administration.patient_ids(session, entries)
+        lines = ((vars(x) | {"patient_key": ids.get(x.patient_key, x.patient_key)}).values() for x in entries)
+        answer({"entries": list(map(vars, entries))}, columns(lines) or "No entry matches.")

@@ -7,10 +7,11 @@ import click
 
 from oncodesk.cli.access import signed_in
 from oncodesk.cli.arguments import POINT, name_and_value, patient_id_argument
-from oncodesk.cli.output import answer, columns
+from oncodesk.cli.output import answer, columns, note
 from oncodesk.clinical.dates import parse_past_date
 from oncodesk.records.chart import Chart
-from oncodesk.records.imaging import Organ, Point, Role, Side
+from oncodesk.records.imaging import Organ, Point, Role, Series, Side
+from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
 from oncodesk.workflows import patients, recording
@@ -19,6 +20,15 @@ from oncodesk.workflows.session import Session
 
 def _open(session: Session, patient_id: str) -> Chart:
     return patients.open_chart(session, patients.find(session, patient_id).key)
+
+
+def _named(patient: Patient) -> str:
+    return f"{patient.display_name} ({patient.id})"
+
+
+def _series_cells(series: Series) -> list[str]:
+    images = f"{series.images} image{'s' * (series.images > 1)}" if series.images else ""
+    return [f"  {series.date or 'undated'}", series.title, images, series.uid]
 
 
 @click.command()
@@ -38,12 +48,8 @@ def list_command(session: Session) -> None:
         }
         for patient, series in everyone
     ]
-    lines = (
-        [p.id, p.display_name, ", ".join(f"{s.modality} ({s.images})" for s in own)] for p, own in everyone
-    )
-    answer(
-        {"patients": found}, columns(lines) or "There are no patients yet. Add one with `oncodesk import`."
-    )
+    text = "\n".join(f"{_named(p)}\n{columns(map(_series_cells, own))}".rstrip() for p, own in everyone)
+    answer({"patients": found}, text or "There are no patients yet. Add one with `oncodesk import`.")
 
 
 @click.command()
@@ -54,10 +60,12 @@ def list_command(session: Session) -> None:
 def record_command(session: Session, patient_id: str, pairs: list[tuple[str, str]], day: str | None) -> None:
     """Save clinical, laboratory or genomic values: all of them, or none."""
     taken = parse_past_date(day) if day else date.today()
-    recording.record(session, patients.find(session, patient_id).key, pairs, taken)
+    patient = patients.find(session, patient_id)
+    recording.record(session, patient.key, pairs, taken)
     names = [name for name, _ in pairs]
     answer(
-        {"patient": patient_id, "date": taken, "recorded": names}, f"Recorded {', '.join(names)} on {taken}."
+        {"patient": patient_id, "date": taken, "recorded": names},
+        f"{_named(patient)}: recorded {', '.join(names)} on {taken}.",
     )
 
 
@@ -94,8 +102,10 @@ def outline_command(
     chart = _open(session, patient_id)
     lesion = add_lesion(session, chart, uid, sources[0], Organ(organ), Role(role), Side(side or "unstated"))
     assert lesion.size
+    series = chart.series_of(lesion)
     answer(
         {"lesion": lesion.name, "side": lesion.side, "mean_hu": lesion.mean_hu} | vars(lesion.size),
+        f"{_named(chart.patient)}, {series.title}, {series.date or 'undated'}\n"
         f"{lesion.name}, {lesion.site.lower()}: {size_text(lesion)}. {lesion.provenance}.",
     )
 
@@ -107,17 +117,17 @@ def assess_command(session: Session, patient_id: str) -> None:
     """Ask every pack about a patient, and save the answers."""
     from oncodesk.cli.results import result_text
     from oncodesk.workflows.assessing import assess
+    from oncodesk.workflows.explaining import subject_of
 
     session.require(UserRole.CLINICIAN, "save an assessment")
-    assessments = assess(session, _open(session, patient_id))
+    chart = _open(session, patient_id)
+    assessments = assess(session, chart)
     results = [
         a.result.model_dump(mode="json") | {"lesion": a.question.lesion and a.question.lesion.name}
         for a in assessments
     ]
-    answer(
-        {"results": results},
-        "\n\n".join(result_text(a.question.pack.manifest, a.result) for a in assessments),
-    )
+    texts = (result_text(a.question.pack.manifest, a.result, subject_of(a.question)) for a in assessments)
+    answer({"results": results}, "\n\n".join([_named(chart.patient), *texts]))
 
 
 @click.command()
@@ -150,6 +160,8 @@ def report_command(
         report = reporting.reprint(session, chart.patient.key, signed)
     elif sign:
         report = reporting.sign(session, chart.patient.key, comment)
+        assert report.signed
+        note(f"Signed as version {report.signed.version}.")  # it stays signed if the file cannot be written
     else:
         report = reporting.draft(session, chart, comment, for_patient)
     reporting.save_pdf(session, report, out)

@@ -37,7 +37,8 @@ def inspect_command(source: Path, answers: list[tuple[str, str]]) -> None:
     for series in found["series"]:
         shape = " × ".join(map(str, series["shape_zyx"] or ["no images"]))
         whose = f"{series['patient_name']} ({series['patient_id']})"
-        lines.append(f"{whose}: {series['modality']}, {shape}, {series['uid']}")
+        what = f"{series['modality']} {series['description']}".strip()
+        lines.append(f"{whose}: {what}, {series['date'] or 'undated'}, {shape}, {series['uid']}")
         lines += [f"  {problem['message']}" for problem in series["problems"]]
         lines += [f"  Outline {roi['name']}: {roi['volume_ml']:.1f} mL" for roi in series["rois"]]
     lines += [*map(_lab_text, found["labs"]), *map(_variant_text, found["variants"])]

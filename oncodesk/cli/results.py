@@ -24,18 +24,17 @@ def pack_text(manifest: Manifest) -> str:
     )
 
 
-def result_text(manifest: Manifest, result: Result) -> str:
+def result_text(manifest: Manifest, result: Result, subject: str = "") -> str:
     card = card_for(manifest, result)
+    heading = "\n".join(filter(None, [f"{manifest.name}: {card.question}", subject]))
     reasons = [f"{result.status.capitalize()}: {_with_name(reason)}" for reason in result.reasons]
     if card.lead is None:
-        return "\n".join([card.question, *reasons])
-    parts = [
-        "\n".join([card.question, card.lead.sentence, f"{card.grade}.", *card.beside, *reasons, *card.notes])
-    ]
+        return "\n".join([heading, *reasons])
+    parts = ["\n".join([heading, card.lead.sentence, f"{card.grade}.", *card.beside, *reasons, *card.notes])]
     if card.by_month:
         parts.append(columns([["By", "Estimate", "Cohort"], *card.by_month]))
     if result.contributions:
-        moves = columns([f"  {part.label}", f"{100 * part.effect:+.1f}"] for part in result.contributions)
+        moves = columns([f"  {part.label}", f"{100 * part.effect:+z.1f}"] for part in result.contributions)
         parts.append(f"What moved the estimate, in points. {ABOUT_THE_MODEL}\n{moves}")
     return "\n\n".join([*parts, NOTICE])
 

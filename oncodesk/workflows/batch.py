@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from oncodesk.clinical.tables import spelling_key
 from oncodesk.packs.pack import Pack
 from oncodesk.packs.result import Result
 from oncodesk.records.problems import Refusal
@@ -65,7 +66,8 @@ def _input_names(pack: Pack) -> list[str]:
 
 
 def _entries(pack: Pack, table: CaseTable, id_heading: str | None, warn: Warn) -> list[Entry]:
-    if unused := table.unused(_input_names(pack)):
+    id_key = spelling_key(id_heading or "")
+    if unused := [heading for heading in table.unused(_input_names(pack)) if spelling_key(heading) != id_key]:
         warn(f"Not used by {pack.manifest.name}: {', '.join(unused)}.")
     return entries_of(table, pack.manifest, id_heading)
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -16,6 +17,7 @@ from tests.builders import (
     EGFR_RECORD,
     GASTRIC_RECORD,
     cached_chest,
+    days_ago,
     pdf_pages,
     write_disc,
 )
@@ -81,6 +83,27 @@ def test_three_patients_from_disc_to_report(oncodesk, data, tmp_path):
     assert oncodesk("--store", tmp_path / "restored", "list") == oncodesk("list")
 
 
+def test_the_text_names_the_patient_and_each_scan_and_lesion(oncodesk, store, tmp_path):
+    def text(*arguments):
+        return CliRunner().invoke(main, arguments).stdout
+
+    oncodesk("import", write_disc(tmp_path / "disc", BETA, cached_chest((84, 30, 15), 16)[0], days_ago(3)))
+    oncodesk("record", BETA.id, "diagnosis=lung-nodule")
+    assert str(days_ago(3)) in text("outline", BETA.id, "--at=84,30,15")
+    assessed = text("assess", BETA.id)
+    assert assessed.startswith(f"{BETA.display_name} ({BETA.id})\n\nnodule-suspicion: ")
+    assert f"For Lesion 1, left lung, on the CT of {days_ago(3)}" in assessed
+    assert oncodesk("list")["patients"][0]["series"][0]["uid"] in text("list")
+    assert BETA.id in text("audit", "--action", "outline")
+
+
+def test_a_name_outside_the_code_page_does_not_stop_a_command(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    disc = write_disc(tmp_path / "disc", replace(BETA, name="山田"))
+    command = [sys.executable, "-c", "from oncodesk.cli import main; main()", "inspect", disc]
+    assert BETA.id.encode() in subprocess.check_output(command)
+
+
 def test_bad_input_names_its_cause_and_changes_nothing(oncodesk, store, tmp_path):
     oncodesk("import", write_disc(tmp_path / "disc"))
     before, files = oncodesk("list"), set((store / "files").iterdir())
@@ -98,6 +121,7 @@ def test_bad_input_names_its_cause_and_changes_nothing(oncodesk, store, tmp_path
     assert "cannot be written" in oncodesk(
         "report", ALPHA.id, "--out", tmp_path / "absent" / "report.pdf", exits=1
     )
+    assert "not been replaced" in oncodesk("audit", "--out", store / "keys.json", exits=1)
     assert "NAME=VALUE" in oncodesk("record", ALPHA.id, "age", exits=2)
     assert oncodesk("list") == before and set((store / "files").iterdir()) == files
     assert oncodesk("verify")["ok"]
