@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from oncodesk.clinical.numbers import read_quantity, unit_key, written
 from oncodesk.clinical.tables import load_table, spelling_key
 from oncodesk.records.problems import BadValue, Refusal
 
+_PER_MICROLITRE = 0.001
 _YES_NO = {
     "choices": {"yes": "Yes", "no": "No"},
     "synonyms": dict.fromkeys(("y", "true", "1", "positive", "mutant", "mutated"), "yes")
@@ -86,6 +88,9 @@ class Quantity(Field):
         except Refusal as refusal:
             raise BadValue(self.name, f"{self.label}: {refusal}.") from None
         unit = typed.unit or unit or self.unit
+        # Cells are not counted in thousandths, so 4.200/µL is 4200.
+        if self.factor(unit) == _PER_MICROLITRE and re.match(r"\D*[1-9]\d{0,2}[.,]\d{3}(?![\d.,])", text):
+            typed = typed._replace(readings=(round(typed.readings[0] * 1000),))
         converted = (float(f"{number * self.factor(unit):.12g}") for number in typed.readings)
         values = [value for value in converted if self.is_possible(value)]
         if len(values) > 1:

@@ -23,7 +23,7 @@ LEAVE_OUT = "leave-out"
 MAPPING = "test:"
 """Starts the key of each answer that is worth remembering."""
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-?\d\d)?")
-_PLASMA = re.compile(r"plasma|c[ft]dna|liquid|blood", re.I)
+_PLASMA = re.compile(r"plasma|serum|c[ft][- ]?dna|circulating|cell.?free|liquid(?!.based)|blood", re.I)
 _TISSUE = re.compile(r"tissue|ffpe|tumou?r|biopsy|resection|cytology|primary|metasta", re.I)
 
 Answers = Mapping[str, str]
@@ -216,6 +216,8 @@ class _Reader:
                 name: getattr(sent, name) for name in ("subject", "where", "taken", "specimen", "status")
             }
             return self._variant(SentVariant(gene="EGFR", changes=(sent.value,), **shared))
+        if status == "wild-type" and _PLASMA.search(sent.specimen):
+            raise Refusal("A negative result in plasma does not show that the tumour is wild type.")
         return Observation(name="egfr_status", value=status, date=self._taken(sent, str(date.today())))
 
     def _variant(self, sent: SentVariant) -> Variant:
@@ -273,12 +275,19 @@ def cancels(cancellation: Observation, result: Observation) -> bool:
     return cancellation.value in ("", result.value)
 
 
+def _reports_egfr_variant(line: Line) -> bool:
+    """Even one that could not be read."""
+    if isinstance(line.record, Variant):
+        return line.record.gene == "EGFR"
+    return isinstance(line.sent, SentVariant) and line.sent.gene.upper() == "EGFR" and not line.sent.fault
+
+
 def _standing(lines: list[Line]) -> list[Line]:
     """The record holds one result for a test on a day: the last sample's, as last corrected."""
     reasons: dict[Line, str] = {}
     standing: dict[object, Line] = {}
     reported = (x for x in lines if x.status is not Status.CANCELLED)
-    mutant = {x.whose for x in reported if isinstance(x.record, Variant) and x.record.gene == "EGFR"}
+    mutant = {x.whose for x in reported if _reports_egfr_variant(x)}
     for line in lines:
         record = line.record
         if isinstance(record, Variant):

@@ -11,6 +11,7 @@ EGFR_GENE = "egfr-gene"
 _GENE_NAMES = {"egfrresult", "egfrstatus", "egfrvariant", "egfrmutation", "egfrgene", "egfrmutationstatus"}
 _KIDNEY_NAMES = re.compile(r"e?gfr(ckdepi|mdrd|cr)\d*")
 _BLOOD = re.compile(r"blood|serum|plasma|\b(a?ser|seru|bld[acv]?|plas|wb|ppp|edta)\b|^$", re.I)
+_OTHER_FLUID = re.compile(r"urine|fluid|csf|pleura|ascit|periton|marrow", re.I)
 
 
 @cache
@@ -24,6 +25,8 @@ def _by_name(name: str) -> str | None:
         return EGFR_GENE
     if _KIDNEY_NAMES.fullmatch(key):
         return "gfr"
+    if not field and (both := re.fullmatch(r"(.+)\((.+)\)", name)):  # as in “Haemoglobin (Hb)”
+        return _by_name(both[1]) if _by_name(both[1]) == _by_name(both[2]) else None
     return field.name if field and field.name in lab_tests() else None
 
 
@@ -36,15 +39,22 @@ def is_test_name(name: str) -> bool:
     return is_egfr(name) or _by_name(name) is not None
 
 
+@cache
+def is_unit(text: str) -> bool:
+    units = (unit for test in lab_tests().values() for unit in (test.unit, *test.units))
+    return bool(re.search(r"[/%]", text)) or unit_key(text) in map(unit_key, units)
+
+
 def is_blood(specimen: str) -> bool:
     """As is taken for granted where none is named."""
-    return bool(_BLOOD.search(specimen))
+    return bool(_BLOOD.search(specimen)) and not _OTHER_FLUID.search(specimen)
 
 
 def match_test(name: str, code: str, is_loinc: bool, unit: str, specimen: str) -> str | None:
     """None where someone has to say."""
-    if code in _by_loinc():
-        return _by_loinc()[code]
+    if coded := _by_loinc().get(code):
+        # Laboratories run a drained fluid under the code for serum.
+        return None if _OTHER_FLUID.search(specimen) and not coded.startswith("urine") else coded
     if is_egfr(name):
         return "gfr" if unit_key(unit).startswith("ml/min") else None
     test = _by_name(name)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -143,7 +144,7 @@ def _effects(db: sa.Connection, preview: Preview, chosen: Chosen) -> dict[Line, 
         chart = charts[chosen[line.whose].key]
         if isinstance(line.record, Variant):
             slot: object = (chart.patient.key, _same_variant(line.record))
-            found[line] = _variant_effect(chart, line.record, line.status)
+            found[line] = _variant_effect(chart, line.record, line.status, bool(line.sent.taken))
         else:
             slot = (chart.patient.key, line.record.name, line.record.date)
             found[line] = _value_effect(chart, line.record, line.status, preview.conventional)
@@ -157,7 +158,7 @@ def _same_variant(variant: Variant) -> tuple[object, ...]:
     return variant.gene, variant.change, variant.specimen, variant.date
 
 
-def _variant_effect(chart: Chart, new: Variant, status: Status) -> Effect:
+def _variant_effect(chart: Chart, new: Variant, status: Status, is_dated: bool) -> Effect:
     known = next((v for v in chart.variants if _same_variant(v) == _same_variant(new)), None)
     if status is Status.CANCELLED:
         if known:
@@ -166,6 +167,10 @@ def _variant_effect(chart: Chart, new: Variant, status: Status) -> Effect:
             return Effect(Action.NONE, "Cancelled, but the record has it from another day or specimen.")
         return Effect(Action.NONE, _CANCELLED)
     if known is None:
+        # An undated file is given today's date, whichever day it is imported on.
+        for earlier in chart.variants if not is_dated and new.date == date.today() else ():
+            if shown(earlier) == shown(new):
+                return Effect(Action.PRESENT, f"{Action.PRESENT}, on {earlier.date}")
         return Effect(Action.ADD, Action.ADD)
     if new.allele_fraction in (None, known.allele_fraction):
         return Effect(Action.PRESENT, Action.PRESENT)

@@ -22,6 +22,8 @@ from oncodesk.records.problems import Refusal
         ("platelets", "250 ×10⁹/L", 250),
         ("platelets", "250 10*3/uL", 250),
         ("platelets", "250,000 /mm3", 250),
+        ("neutrophils", "4.200 /µL", 4.2),
+        ("lymphocytes", "1,200 cells/uL", 1.2),
         ("creatinine", "1 mg/dL", 88.42),
         ("weight", "154 lb", 69.853),
         ("egfr_vaf", "22%", 0.22),

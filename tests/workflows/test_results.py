@@ -107,6 +107,14 @@ def test_one_sample_of_several_has_to_be_chosen(session):
     assert (results.shown(variant), variant.date) == ("EGFR L858R, 25%, plasma", date(2026, 3, 21))
 
 
+def test_an_undated_file_imported_again_on_another_day_is_stored_once(session):
+    add_patient(session)
+    take(session, CALLS, ALPHA.id, "B", specimen="tissue", date="2026-03-21")
+    assert take(session, CALLS, ALPHA.id, "B", specimen="tissue")[-1] == "Already recorded, on 2026-03-21"
+    take(session, CALLS, ALPHA.id, "A", specimen="tissue")
+    assert [variant.allele_fraction for variant in chart(session).variants] == [0.25, 0.01]
+
+
 def test_nothing_is_saved_if_the_record_changed_after_the_preview(session):
     patient = add_patient(session)
     preview = results.preview(session, read_pasted(message(obx(ALBUMIN, "38", "g/L"))), {})

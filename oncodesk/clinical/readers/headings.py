@@ -13,9 +13,9 @@ _SUMMARY = {"total", "totals", "sum", "mean", "average", "median"}
 _STATUSES = {
     word: status
     for status, words in {
-        Status.PRELIMINARY: "p preliminary prelim provisional partial",
+        Status.PRELIMINARY: "p preliminary prelim provisional partial pending unverified interim",
         Status.CORRECTED: "c corrected amended correction revised",
-        Status.CANCELLED: "x d w cancelled canceled deleted withdrawn enteredinerror rejected invalid",
+        Status.CANCELLED: "x d w cancelled canceled deleted withdrawn enteredinerror error rejected invalid",
     }.items()
     for word in words.split()
 }
@@ -76,7 +76,9 @@ class Columns:
         return f"{day} {self.cell(row, 'time')}".strip() if day else ""
 
     def status(self, row: list[str]) -> Status:
-        return _STATUSES.get(spelling_key(self.cell(row, "status")), Status.FINAL)
+        said = self.cell(row, "status").casefold()
+        words = [spelling_key(said), *re.findall(r"\w\w+", said)]
+        return max((_STATUSES[word] for word in words if word in _STATUSES), default=Status.FINAL)
 
     def subject(self, row: list[str], by_sample: bool = False) -> Subject:
         """A row's sample stands in for its patient where the table names none."""

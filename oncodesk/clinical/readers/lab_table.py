@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oncodesk.clinical.dates import looks_like_date
-from oncodesk.clinical.matching import is_test_name
+from oncodesk.clinical.matching import is_test_name, is_unit
 from oncodesk.clinical.readers.delivery import SentValue, Status
 from oncodesk.clinical.readers.headings import Columns
 from oncodesk.clinical.spreadsheets import Row, is_blank, split_unit
@@ -84,9 +84,9 @@ def _sent(
 
 
 def _test_and_unit(heading: str) -> tuple[str, str]:
-    """`Bilirubin, total` and `Albumin (urine)` are names. `Albumin (g/L)` and `albumin_g_dl` have units."""
+    """`Bilirubin, total` and `Calcium (ion)` are names. `Albumin (g/L)` and `albumin_g_dl` have units."""
     name, unit = split_unit(heading.replace("（", "(").replace("）", ")"))
-    if unit and (re.search(r"[/%]", unit) or len(unit) <= 3) and not unit.lower().startswith(("ur", "csf")):
+    if unit and is_unit(unit) and not unit.lower().startswith(("ur", "csf")):
         return (heading, "") if is_test_name(heading) and unit != "%" else (name, unit)
     if joined := re.fullmatch(r"(.+?)[ _]+(\S+/\S+|[mnuµ]?(?:g|mol|u)_[dm]?l)", heading, re.I):
         return (joined[1], joined[2].replace("_", "/")) if is_test_name(joined[1]) else (heading, "")

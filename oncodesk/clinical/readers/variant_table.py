@@ -1,6 +1,7 @@
 """Variants in a table, of which a MAF is one with fixed headings."""
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,8 +17,10 @@ _PRESENT = {"", "detected", "positive", "present", "mutant", "mutated", "yes", "
 _PRESENT |= {"pathogenic", "likelypathogenic", "vus", "corrected", "amended", "preliminary", "pass"}
 _NO_VARIANT = {
     **dict.fromkeys(("wildtype", "wt", "negative", "notdetected", "nomutation", "none"), "wild-type"),
+    **dict.fromkeys(("nomutationdetected", "nomutationsdetected", "undetected", "absent"), "wild-type"),
     **dict.fromkeys(("nottested", "notdone"), "not-tested"),
 }
+_VERDICT = re.compile(r"result|interpret|conclusion|finding|outcome|detect|comment|note|remark|flag", re.I)
 _SILENT = re.compile(r"silent|^synonymous|intron|utr|flank|igr|^rna|stream|intergenic|non_coding", re.I)
 
 
@@ -43,25 +46,30 @@ def read(columns: Columns, place: str, delivery: Delivery) -> None:
                 sent = replace(sent, allele_fraction=_fraction(fraction) or _counted(columns, cells))
             except Refusal as refusal:
                 sent = replace(sent, fault=f"Its allele fraction: {refusal}.")
-            _add(sent, columns.cell(cells, "value"), delivery)
+            _add(sent, columns, cells, delivery)
     delivery.remarks += [f"Calls that failed a filter are left out: {failed:,}."] if failed else []
 
 
-def _add(sent: SentVariant, outcome: str, delivery: Delivery) -> None:
-    """“Wild type” is a result for the whole gene only where no one variant is named beside it."""
-    status = _NO_VARIANT.get(spelling_key(sent.changes[0] if sent.changes else outcome))
-    if status and sent.gene.upper() == "EGFR":
-        shared = {name: getattr(sent, name) for name in ("subject", "where", "taken", "status")}
-        delivery.values.append(SentValue(test="EGFR result", value=status, **shared))
+def _add(sent: SentVariant, columns: Columns, cells: list[str], delivery: Delivery) -> None:
+    """“Wild type” is a result for the whole gene only where no one variant or exon is named beside it."""
+    status = _NO_VARIANT.get(spelling_key(sent.changes[0] if sent.changes else columns.cell(cells, "value")))
+    if status and sent.gene.upper() == "EGFR" and not re.fullmatch(r"\D*\d+", columns.cell(cells, "exon")):
+        shared = {name: getattr(sent, name) for name in ("subject", "where", "taken", "specimen", "status")}
+        fault = columns.fault(cells) or _objection(columns, cells, _NO_VARIANT)
+        delivery.values.append(SentValue(test="EGFR result", value=status, fault=fault, **shared))
     else:
         delivery.variants.append(replace(sent, fault="It reports no variant.") if status else sent)
 
 
-def _objection(columns: Columns, cells: list[str]) -> str:
+def _objection(columns: Columns, cells: list[str], expected: Container[str] = ()) -> str:
     if columns.status(cells) is Status.CANCELLED:
         return ""
-    for said in (*columns.cells(cells, "value"), *columns.cells(cells, "status")):
-        if spelling_key(said) not in _PRESENT:
+    asides = (
+        cell for name, cell in zip(columns.sheet.headings, cells, strict=False) if _VERDICT.search(name)
+    )
+    denials = (cell for cell in asides if spelling_key(cell) in _NO_VARIANT.keys() - {"none"})
+    for said in (*columns.cells(cells, "value"), *columns.cells(cells, "status"), *denials):
+        if spelling_key(said) not in _PRESENT and spelling_key(said) not in expected:
             return f"It is reported as “{said}”."
     consequence = columns.cell(cells, "consequence")
     return SILENT if _SILENT.search(consequence) and "splice" not in consequence.lower() else ""

@@ -79,6 +79,13 @@ def test_rows_under_an_unfamiliar_identifier_are_not_taken_for_one_patient():
     assert [(line.whose.sample, line.record.value) for line in found.lines] == [("A", 131), ("B", 140)]
 
 
+def test_a_status_may_be_a_phrase_and_a_name_may_repeat_itself():
+    rows = (f"Haemoglobin (Hb),120,g/L,{DAY},{said}" for said in ("Canceled by lab", "In error", "Pending"))
+    found = [reading(f"Test,Value,Unit,Date,Status\n{row}").lines[0] for row in rows]
+    assert [line.status.name for line in found] == ["CANCELLED", "CANCELLED", "PRELIMINARY"]
+    assert found[-1].record.name == "haemoglobin"
+
+
 def test_one_plain_date_settles_the_others():
     found = reading("Date,Albumin (g/L)\n04/03/2026,40\n21/03/2026,38\n31/02/2026,37")
     assert values(found) == [("albumin", 40, "2026-03-04"), ("albumin", 38, DAY)]
@@ -100,6 +107,8 @@ def test_egfr_is_decided_by_its_code_or_its_unit():
         message(obx("NA^Sodium^L", "120", "mmol/L"), "SPM|1|||UR^Urine"),
         "Date,Test,Specimen,Value,Unit\n2026-03-21,Sodium,Urine,120,mmol/L",
         "Date,Hb (g/L),Sodium (urine)\n2026-03-21,,120",
+        "Date,Test,Value,Unit\n2026-03-21,Calcium (ion),1.2,mmol/L\n2026-03-21,Bilirubin (dir),5,umol/L",
+        message(obx(ALBUMIN, "22", "g/L"), "SPM|1|||PLR^Pleural fluid"),
         "ID,Date,Albumin (g/L)\nMean,2026-03-21,38",
         message(obx("NE^Neutrophils %", "55", "")),
         "Date,Neutrophils %\n2026-03-21,55",

@@ -146,6 +146,28 @@ def test_not_tested_is_never_wild_type(said, status):
     ]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Gene,Variant,Interpretation\nEGFR,T790M,Not detected",
+        "Gene,Mutation,Results\nEGFR,T790M,Negative",
+        "Gene,Exon,Variant\nEGFR,20,Not detected",
+        "Gene,Variant,Specimen\nEGFR,Not detected,Plasma",
+        "Gene,Variant,Result\nEGFR,None,Insufficient DNA",
+        "Gene,Variant\nEGFR,Not detected\nEGFR,L858R + T790M",
+    ],
+)
+def test_a_partial_or_failed_negative_is_neither_a_variant_nor_wild_type(table):
+    assert [line.record for line in reading(table).lines if line.record] == []
+
+
+@pytest.mark.parametrize(
+    ("said", "specimen"), [("Circulating tumor DNA", "plasma"), ("Liquid-based cytology", "tissue")]
+)
+def test_specimens_that_sound_like_the_other_kind(said, specimen):
+    assert reading(f"Gene,Variant,Specimen\nEGFR,L858R,{said}").lines[0].record.specimen == specimen
+
+
 def test_a_compressed_file_is_refused_past_the_limit_or_when_cut_short(tmp_path, monkeypatch):
     path = tmp_path / "calls.vcf.gz"
     path.write_bytes(gzip.compress(bytes(2**21)))
