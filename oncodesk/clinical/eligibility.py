@@ -66,9 +66,13 @@ def _is_metastatic(chart: Chart) -> bool:
     return (chart.choice("stage") or "").startswith("IV") or (chart.choice("m_stage") or "").startswith("M1")
 
 
+def is_stage_three(chart: Chart) -> bool:
+    return (chart.choice("stage") or "").startswith("III") and not _is_metastatic(chart)
+
+
 def _advanced(chart: Chart) -> Objections:
     stage = chart.choice("stage")
-    if _is_metastatic(chart) or (stage or "").startswith("III"):
+    if _is_metastatic(chart) or is_stage_three(chart):
         return
     if stage is None:
         yield unrecorded("stage", "the stage")
@@ -201,7 +205,7 @@ def undiagnosed(chart: Chart) -> Objections:
 
 def egfr_untested(chart: Chart) -> Objections:
     yield from _lung_cancer(chart)
-    found = ", ".join(variant.change for variant in chart.variants if variant.gene == "EGFR")
+    found = ", ".join(dict.fromkeys(variant.change for variant in chart.variants if variant.gene == "EGFR"))
     status = chart.choice("egfr_status")
     if found or status in ("mutant", "wild-type"):
         result = found or all_fields()["egfr_status"].show(str(status)).lower()

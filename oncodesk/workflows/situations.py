@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from oncodesk.clinical.eligibility import UNRECORDED, Objection
+from oncodesk.clinical.eligibility import UNRECORDED, Objection, is_stage_three
 from oncodesk.clinical.fields import all_fields, lab_tests
 from oncodesk.clinical.indications import INDICATIONS, judge
 from oncodesk.clinical.inputs import OLD_AFTER_DAYS, baseline_day, input_value, is_old, tumour_type
@@ -18,6 +18,13 @@ from oncodesk.records.imaging import Finding, Lesion, Series
 
 OUTLINE = "outline"
 """The input that a reason names when an outline would put it right."""
+
+_STAGE_THREE = Reason(
+    code="stage-three",
+    message="In stage III, this holds only if the aim is not cure. "
+    "It does not hold for consolidation after chemoradiotherapy.",
+    input="stage",
+)
 
 Topic = Recipe | Manifest
 """A clinical question with its inputs, whether or not it has a model yet."""
@@ -48,7 +55,10 @@ def situations(topic: Topic, chart: Chart, day: date | None = None) -> list[Situ
     if objections := other_tumour(topic.tumour_types, tumour_type(chart.choice("diagnosis"))):
         return [Situation(objections=tuple(objections))]
     day = day or baseline_day(verdict.treatment)
-    situation = Situation(_case(topic, chart, day), treatment=verdict.treatment)
+    case = _case(topic, chart, day)
+    if verdict.treatment and is_stage_three(chart):
+        case = replace(case, cautions=(*case.cautions, _STAGE_THREE))
+    situation = Situation(case, treatment=verdict.treatment)
     if not topic.needs_outline:
         return [situation]
     indication = INDICATIONS[topic.indication]
@@ -85,6 +95,14 @@ def _case(topic: Topic, chart: Chart, day: date) -> Case:
             if comparator:
                 message = f"{test.label} was reported as {comparator}{test.show(value)}; that limit was used."
                 cautions.append(Reason(code="bounded", message=message, input=name))
+    if "nlr" in known and (counts := input_value(chart, "lymphocytes", day)):
+        ratio_day = known["nlr"].taken
+        if counts.taken and ratio_day and counts.taken > ratio_day:
+            message = (
+                f"The blood count of {counts.taken} gives no neutrophil-lymphocyte ratio, "
+                f"so the earlier one of {ratio_day} was used."
+            )
+            cautions.append(Reason(code="superseded", message=message, input="nlr"))
     return Case(
         values={name: found.value for name, found in known.items()},
         dates={name: found.taken for name, found in known.items() if found.taken},

@@ -137,6 +137,20 @@ def test_not_tested_is_never_wild_type(session, patient):
     assert known("panel_genes=50 variant_count=3") == ("yes", None)
 
 
+def test_a_large_panel_at_relapse_says_nothing_about_the_first_sample(session, patient):
+    record(session, patient, EGFR_RECORD + " treatment_status=current", days_ago(300))
+    chart = record(session, patient, "panel_genes=1021 egfr_variant=T790M variant=TP53:R273H")
+    assert not {"tp53", "variant_count"} & question(chart, TKI).case.values.keys()
+
+
+@pytest.mark.parametrize(
+    ("change", "code"), [("neutrophils=25 lymphocytes=<0.1", "superseded"), ("stage=IIIA", "stage-three")]
+)
+def test_a_figure_that_may_not_hold_says_so(session, patient, change, code):
+    assert not question(record(session, patient, GASTRIC_RECORD, days_ago(9)), ICI).case.cautions
+    assert codes(question(record(session, patient, change), ICI).case.cautions) == {code}
+
+
 def test_calculated_values_come_from_one_day(session, patient):
     record(session, patient, "neutrophils=6", days_ago(2))
     assert results_of(record(session, patient, "lymphocytes=1.5", days_ago(1)), "nlr") == []
