@@ -68,9 +68,10 @@ def time_text(time: outcomes.TimeToEvent | None) -> str:
     return f"At least {time.months:.1f} months" if time.months else "No follow-up yet"
 
 
-def variant_text(variant: Variant) -> str:
+def variant_text(variant: Variant, is_dated: bool = False) -> str:
     fraction = f"{written(100 * variant.allele_fraction)}%, " if variant.allele_fraction else ""
-    return f"{variant.gene} {variant.change} ({fraction}{variant.specimen})"
+    day = f", {variant.date}" if is_dated else ""
+    return f"{variant.gene} {variant.change} ({fraction}{variant.specimen}{day})"
 
 
 def clinical_rows(chart: Chart) -> list[tuple[str, str]]:
@@ -87,6 +88,8 @@ def clinical_rows(chart: Chart) -> list[tuple[str, str]]:
 
     tnm = " ".join(filter(None, map(chart.choice, ("t_stage", "n_stage", "m_stage"))))
     variants = sorted(chart.variants, key=lambda variant: variant.gene != "EGFR")
+    is_dated = len({variant.date for variant in variants}) > 1
+    listed = [variant_text(variant, is_dated) for variant in variants[:MOST_VARIANTS]]
     more = [f"{len(variants) - MOST_VARIANTS} more"] if len(variants) > MOST_VARIANTS else []
     rows = {
         "Diagnosis": [diagnosis(chart) or "Not recorded", tnm, *stated("histology", "metastatic_pattern")],
@@ -97,7 +100,7 @@ def clinical_rows(chart: Chart) -> list[tuple[str, str]]:
             if e.kind is not EventKind.CONTACT
         ],
         "History": in_group("history"),
-        "Variants": [*map(variant_text, variants[:MOST_VARIANTS]), *more, *stated("egfr_status", "tp53")],
+        "Variants": [*listed, *more, *stated("egfr_status", "tp53")],
         "Markers": in_group("markers"),
     }
     return [(heading, "  ·  ".join(filter(None, parts))) for heading, parts in rows.items() if parts]

@@ -30,6 +30,8 @@ _TRUST_IN_PLAIN_WORDS = {
     Grade.CROSS_VALIDATED: "This estimate has been checked in only one study, so treat it as a rough guide.",
     Grade.NOT_SHOWN: "We cannot yet tell who will do better or worse, so take this as a rough average.",
 }
+_MAY_NOT_APPLY = {"stage-three", "outcome-known"}
+"""The patient's page lists no cautions, but must not pass over these."""
 _PAPERS = {"A4": "a4", "Letter": "us-letter"}
 
 
@@ -218,7 +220,9 @@ def _risk(answer: Explained) -> dict[str, Any]:
         "subject": answer.subject,
         "area": _area_in_plain_words(answer.assessment.question.lesion),
         "warnings": _reasons(answer),
-        "trust": _TRUST_IN_PLAIN_WORDS[card.grade],
+        "trust": "This figure may not apply to you. Please ask your doctor."
+        if any(reason.code in _MAY_NOT_APPLY for reason in result.reasons)
+        else _TRUST_IN_PLAIN_WORDS[card.grade],
         "facts": [*card.facts, ("Model", build)],
         "icons": answer.icons,
         "contributions": answer.contributions,

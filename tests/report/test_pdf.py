@@ -51,6 +51,18 @@ def test_every_page_is_identified_numbered_and_archival(session, tmp_path):
         assert any(isinstance(part, pypdfium2.PdfImage) for part in document[0].get_objects())
 
 
+def test_a_report_that_would_fit_on_one_page_still_numbers_both(session):
+    pages = pdf_pages(reporting.draft(session, record(session, add_patient(session), GASTRIC_RECORD)).pdf)
+    assert "Page 1 of 2" in pages[0] and "Page 2 of 2" in pages[1]
+
+
+def test_variants_of_several_samples_are_dated(session):
+    patient = add_patient(session)
+    record(session, patient, EGFR_RECORD, days_ago(300))
+    page = pdf_pages(reporting.draft(session, record(session, patient, "egfr_variant=T790M")).pdf)[0]
+    assert f"L858R (22%, tissue, {days_ago(300)})" in page
+
+
 @pytest.mark.parametrize("name", ["Люксембург", "Διονύσιος", "王小东", "#panic(1) *a* $x$ <b>", "قباني"])
 def test_any_script_prints_and_markup_stays_text(session, name):
     chart = patients.chart(session, add_patient(session, replace(ALPHA, name=name)).key)
@@ -75,6 +87,8 @@ def test_the_patients_page_is_one_page_without_statistics(session):
     chart = record(session, add_patient(session), GASTRIC_RECORD)
     (page,) = pdf_pages(reporting.draft(session, chart, for_patient=True).pdf)
     assert "Of 100 similar patients" in page and "AUC" not in page
+    chart = record(session, chart.patient, "stage=IIIA")
+    assert "may not apply to you" in pdf_pages(reporting.draft(session, chart, for_patient=True).pdf)[0]
 
 
 def test_each_of_several_nodules_is_named_beside_its_figure_or_refusal(session, tmp_path):

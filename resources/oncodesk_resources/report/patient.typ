@@ -20,7 +20,7 @@ This page goes with what your doctor has told you. Please ask about anything in 
 #for risk in shown {
   block(breakable: false, above: 5mm, grid(
     columns: (1fr, 66mm), column-gutter: 6mm,
-    [*#risk.question* #parbreak() #risk.area #risk.sentence #parbreak() #small(risk.trust)],
+    [*#risk.question* #parbreak() #(risk.area + " " + risk.sentence).trim() #parbreak() #small(risk.trust)],
     svg(risk.icons, width: 100%),
   ))
 }

@@ -58,7 +58,9 @@
   #rows(content.not_applied, label-width: auto)
 ]
 
-#context if content.risks.len() + content.key_images.len() > 0 and here().page() == 1 { pagebreak(weak: true) }
+// The mark is inside a block, or the break would carry it to page 2, and the page count would never settle.
+#block(above: 0pt, below: 7mm)[#metadata(none) <end-of-summary>]
+#context if content.risks.len() + content.key_images.len() > 0 and locate(<end-of-summary>).page() == 1 { pagebreak(weak: true) }
 
 #for risk in content.risks {
   block(breakable: false, below: 7mm, {
