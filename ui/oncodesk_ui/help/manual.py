@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QListWidgetItem, QTextBrowser, QTextEdit, 
 
 from oncodesk.workflows.manual import Page, chapters
 from oncodesk_ui.kit import theme
-from oncodesk_ui.kit.widgets import column, frame, line_edit, list_box, row, shortcut
+from oncodesk_ui.kit.widgets import column, frame, line_edit, row, shortcut
+from oncodesk_ui.kit.wrapping_list import wrapping_list
 
 _CONTENTS_WIDTH, _PICTURE_WIDTH, _MARGIN = 290, 760, 24
 _STYLE = Template("""
@@ -34,8 +35,7 @@ class ManualWindow(QWidget):
         self.page = self._chapters["Guides"][0]
         self._search = line_edit("Search the manual", hint="Search")
         self._search.textChanged.connect(self._find)
-        self._contents = list_box("Contents")
-        self._contents.setWordWrap(True)
+        self._contents = wrapping_list("Contents")
         self._contents.currentItemChanged.connect(lambda item: self._open(item.data(_PAGE)) if item else None)
         self.text = QTextBrowser(openLinks=False)
         self.text.setAccessibleName("Page")

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 from oncodesk.workflows.session import Session
 from oncodesk.workflows.site_packs.shelves import Shelf, shelves
 from oncodesk_ui.kit.tasks import tasks
-from oncodesk_ui.kit.widgets import Note, Slot, button, column, frame, list_box, row
+from oncodesk_ui.kit.widgets import Note, Slot, button, column, frame, row
+from oncodesk_ui.kit.wrapping_list import wrapping_list
 from oncodesk_ui.models.evidence import UNTRAINED
 from oncodesk_ui.models.question import QuestionView
 from oncodesk_ui.models.readers import ReaderStudies
@@ -19,8 +20,7 @@ class ModelsPage(QWidget):
         super().__init__()
         self._session = session
         self._shelves: list[Shelf] = []
-        self._list, self._details = list_box("Models"), Slot()
-        self._list.setWordWrap(True)
+        self._list, self._details = wrapping_list("Models"), Slot()
         self._list.currentRowChanged.connect(lambda index: self._show(self._shelves[index]))
         importer = button(
             "Import a pack…", lambda: import_pack(self, session, self.refresh), icon="package-down"
