@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import Account, UserRole
+from oncodesk.store.failed_sign_ins import FailedSignIns
 from oncodesk.store.keyring import Keyring, account_key
 from oncodesk.store.store import Store
 from oncodesk.store.tables import accounts
@@ -50,6 +51,7 @@ def set_password(store: Store, db: sa.Connection, name: str, password: str) -> N
     _update(db, ring, name, disabled=False)
     ring.wrap(ring.slot_of(name), password, store.key)
     ring.save()
+    FailedSignIns(store.folder).settle(ring.slot_of(name), 0)  # the guesses were at the old password
 
 
 def reinstate(store: Store, db: sa.Connection, name: str, password: str) -> None:

@@ -42,7 +42,7 @@ class FailedSignIns:
         self._save()
 
     def settle(self, slot: str, logged: int) -> None:
-        """This slot's owner got in, and so many of the queue are now in the audit log."""
+        """This slot's wait is over, and so many of the queue are now in the audit log."""
         if self._runs.pop(slot, None) or logged:
             self.queue = self.queue[logged:]
             self._save()

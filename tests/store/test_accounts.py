@@ -6,6 +6,7 @@ import pytest
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
 from oncodesk.store import keyring
+from oncodesk.store.failed_sign_ins import FailedSignIns
 from oncodesk.workflows import administration, assessing, patients, reporting, upkeep
 from oncodesk.workflows.administration import AuditFilter
 from oncodesk.workflows.session import create_store, recover, sign_in
@@ -136,3 +137,11 @@ def test_a_store_is_never_made_over_something(store, tmp_path):
     with pytest.raises(Refusal, match="at least 8"):
         create_store(tmp_path / "new", "admin", "short")
     assert [path.name for path in tmp_path.iterdir()] == ["store"]
+
+
+def test_a_new_password_ends_the_wait_after_failed_sign_ins(store, empty_store):
+    failures = FailedSignIns(store)
+    for _ in range(20):
+        failures.add(keyring.Keyring.read(store).slot_of(ADMIN[0]))
+    recover(store, empty_store[1], ADMIN[0], "a new password")
+    sign_in(store, ADMIN[0], "a new password").close()
