@@ -11,7 +11,7 @@ EGFR_GENE = "egfr-gene"
 _GENE_NAMES = {"egfrresult", "egfrstatus", "egfrvariant", "egfrmutation", "egfrgene", "egfrmutationstatus"}
 _KIDNEY_NAMES = re.compile(r"e?gfr(ckdepi|mdrd|cr)\d*")
 _BLOOD = re.compile(r"blood|serum|plasma|\b(a?ser|seru|bld[acv]?|plas|wb|ppp|edta)\b|^$", re.I)
-_OTHER_FLUID = re.compile(r"urine|fluid|csf|pleura|ascit|periton|marrow", re.I)
+_OTHER_FLUID = re.compile(r"urin[ae]|fluid|csf|pleura|ascit|periton|marrow", re.I)
 
 
 @cache
@@ -37,6 +37,11 @@ def is_egfr(name: str) -> bool:
 
 def is_test_name(name: str) -> bool:
     return is_egfr(name) or _by_name(name) is not None
+
+
+def other_fluid(*names: str) -> str:
+    """Where no specimen is stated, the name of the order may still show that it is not blood."""
+    return next(filter(_OTHER_FLUID.search, names), "")
 
 
 @cache

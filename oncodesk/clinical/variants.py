@@ -20,7 +20,7 @@ _PROTEIN = re.compile(
 )
 _CODING = re.compile(r"c\.(\d+)_(\d+)(delins|del|ins|dup)([ACGT]*|\d+)")
 _JOINED = re.compile(
-    r"(?<=[cp]\.)[\s(]+|(?<=ins)\s+|\s*([_>])\s*|\s+(?=del|ins|dup|fs)|\b[NE][\w.()]+:(?=[cp]\.)", re.I
+    r"(?<=[cp]\.)[\s(]+|(?<=ins)\s+|\s*([_>])\s*|\s+(?=del|ins|dup|fs|[ACGT]>)|[\w.()]+:(?=[cp]\.)", re.I
 )
 """Spaces within one change, and the name of its transcript."""
 _LAST_SENSITISING_INSERTION = 2290

@@ -41,6 +41,7 @@ from tests.builders import pairs
         ("c.2310_2311insGGT", "c.2310_2311insGGT", "exon-20-insertion"),
         ("c.2310_2311insGG", "c.2310_2311insGG", "unknown"),
         ("c.2284-5_2290dup", "A763_Y764insFQEA", "uncommon"),
+        ("LRG_304t1:c.2573 T>G", "L858R", "common"),
         ("Gly719Xaa", "G719X", "uncommon"),
     ],
 )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from oncodesk.clinical.matching import other_fluid
 from oncodesk.clinical.readers.delivery import Delivery, SentValue, Status, Subject, as_text
 from oncodesk.records.problems import Refusal
 
@@ -97,7 +98,7 @@ class _Bundle:
                     or _words(part.get("valueCodeableConcept", {})),
                     unit=str(units[quantity.get("system") == _UCUM] or units[0] or units[1]),
                     taken=str(_moment(observation) or collected or _moment(report)),
-                    specimen=_words(specimen.get("type", {})),
+                    specimen=_words(specimen.get("type", {})) or other_fluid(_words(report.get("code", {}))),
                     status=status,
                     fault=_objection(observation, part),
                 )

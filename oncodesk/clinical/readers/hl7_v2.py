@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import hl7
 
+from oncodesk.clinical.matching import other_fluid
 from oncodesk.clinical.readers.delivery import Delivery, SentValue, Status, Subject, as_text
 from oncodesk.records.problems import Refusal
 
@@ -63,6 +64,7 @@ def _orders(message: hl7.Message) -> Iterator[_Order]:
             case "OBR":
                 yield order
                 taken, specimen = _part(segment, 7) or leading.taken, leading.specimen or _coded(segment, 15)
+                specimen = specimen or other_fluid(_coded(segment, 4))
                 order = _Order(order.subject, taken, specimen, _part(segment, 25) == "X")
             case "SPM":
                 if specimen_leads:

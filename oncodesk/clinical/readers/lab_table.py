@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oncodesk.clinical.dates import looks_like_date
-from oncodesk.clinical.matching import is_test_name, is_unit
+from oncodesk.clinical.matching import is_test_name, is_unit, other_fluid
 from oncodesk.clinical.readers.delivery import SentValue, Status
 from oncodesk.clinical.readers.headings import Columns
 from oncodesk.clinical.spreadsheets import Row, is_blank, split_unit
@@ -68,6 +68,7 @@ def _sent(
     columns: Columns, place: str, row: Row, test: str, value: str, unit: str, day: str = ""
 ) -> SentValue:
     code = columns.cell(row.cells, "code")
+    about = (*columns.cells(row.cells, "order"), *columns.cells(row.cells, "sample"))
     return SentValue(
         subject=columns.subject(row.cells),
         where=f"{place} {row.number}",
@@ -77,7 +78,7 @@ def _sent(
         value=value,
         unit=unit,
         taken=day or columns.taken(row.cells),
-        specimen=columns.cell(row.cells, "specimen"),
+        specimen=columns.cell(row.cells, "specimen") or other_fluid(*about),
         status=columns.status(row.cells),
         fault=columns.fault(row.cells),
     )

@@ -109,6 +109,8 @@ def test_egfr_is_decided_by_its_code_or_its_unit():
         "Date,Hb (g/L),Sodium (urine)\n2026-03-21,,120",
         "Date,Test,Value,Unit\n2026-03-21,Calcium (ion),1.2,mmol/L\n2026-03-21,Bilirubin (dir),5,umol/L",
         message(obx(ALBUMIN, "22", "g/L"), "SPM|1|||PLR^Pleural fluid"),
+        message("OBR|2|||UE^Urine electrolytes|||20260321", obx("NA^Sodium^L", "120", "mmol/L")),
+        "MRN,Date,Source,Test,Value,Unit\n1,2026-03-21,Ascitic fluid,Albumin,12,g/L",
         "ID,Date,Albumin (g/L)\nMean,2026-03-21,38",
         message(obx("NE^Neutrophils %", "55", "")),
         "Date,Neutrophils %\n2026-03-21,55",
