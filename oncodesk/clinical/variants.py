@@ -25,7 +25,7 @@ _JOINED = re.compile(
 """Spaces within one change, and the name of its transcript."""
 _LAST_SENSITISING_INSERTION = 2290
 """Up to this base, an insertion in exon 20 may be A763_Y764insFQEA."""
-_STRUCTURAL = {"amplification", "deletion", "fusion", "rearrangement", "splice"}
+_STRUCTURAL = {"amplification", "deletion", "fusion", "rearrangement", "splice", "exon 14 skipping"}
 
 
 class EgfrClass(StrEnum):
@@ -83,6 +83,11 @@ def parse_change(gene: str, text: str) -> str:
     return str(changes.pop())
 
 
+def is_silent(text: str) -> bool:
+    """As in `R213R` or `p.Arg213=`."""
+    return bool(re.fullmatch(r"([A-Z])\d+(\1|=)", _protein(re.sub(r"[\s()]", "", text))))
+
+
 def _coding(word: str) -> str:
     return "c." + _shortened(_cased(word[2:]))
 
@@ -99,8 +104,10 @@ def _shortened(change: str) -> str:
 
 
 def _cased(change: str) -> str:
-    parts = _EDITS.split(change)
-    return "".join(part.lower() if index % 2 else part.upper() for index, part in enumerate(parts))
+    # Inserted residues can spell an edit: FS is phenylalanine and serine.
+    edits, *inserted = re.split(r"(?<=(?i:ins))([A-Z]+)$", change)
+    parts = _EDITS.split(edits)
+    return "".join([*(part.lower() if n % 2 else part.upper() for n, part in enumerate(parts)), *inserted])
 
 
 def _one_letter(change: str) -> str:

@@ -11,6 +11,7 @@ from oncodesk.clinical.readers.delivery import Delivery, SentValue, SentVariant,
 from oncodesk.clinical.readers.headings import Columns
 from oncodesk.clinical.spreadsheets import is_blank
 from oncodesk.clinical.tables import spelling_key
+from oncodesk.clinical.variants import is_silent
 from oncodesk.records.problems import Refusal
 
 _PRESENT = {"", "detected", "positive", "present", "mutant", "mutated", "yes", "somatic", "final", "unknown"}
@@ -72,7 +73,8 @@ def _objection(columns: Columns, cells: list[str], expected: Container[str] = ()
         if spelling_key(said) not in _PRESENT and spelling_key(said) not in expected:
             return f"It is reported as “{said}”."
     consequence = columns.cell(cells, "consequence")
-    return SILENT if _SILENT.search(consequence) and "splice" not in consequence.lower() else ""
+    silent = _SILENT.search(consequence) or any(map(is_silent, columns.cells(cells, "protein")))
+    return SILENT if silent and "splice" not in consequence.lower() else ""
 
 
 def _stated_fractions(columns: Columns, delivery: Delivery) -> list[str]:

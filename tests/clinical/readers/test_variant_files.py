@@ -227,3 +227,21 @@ def test_a_coding_deletion_with_an_insertion_is_classed_by_its_frame(added, expe
 def test_a_variant_that_the_same_file_cancels_does_not_stand():
     found = reading("Gene,Variant,Status\nEGFR,T790M,Final\nEGFR,T790M,Cancelled")
     assert reasons(found) == ["It is cancelled by row 3."]
+
+
+@pytest.mark.parametrize("change", ["R213R", "p.Arg213=", "p.(Arg213Arg)"])
+def test_a_silent_change_is_left_out_without_a_column_that_says_so(change):
+    assert reasons(reading(f"Gene,Variant\nTP53,{change}")) == ["It does not change the protein."]
+
+
+@pytest.mark.parametrize(
+    ("row", "change", "expected"),
+    [
+        ("EGFR,p.Leu747_Thr751delinsPheSer", "L747_T751delinsFS", EgfrClass.COMMON),
+        ("EGFR,L747_T751delinsGfs", "L747_T751delinsGfs", EgfrClass.UNKNOWN),
+        ("MET,Exon 14 skipping", "exon 14 skipping", None),
+    ],
+)
+def test_changes_that_look_like_something_else(row, change, expected):
+    (line,) = reading(f"Gene,Variant\n{row}").lines
+    assert (line.record.change, egfr_class(line.record)) == (change, expected)
