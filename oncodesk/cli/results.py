@@ -35,7 +35,8 @@ def result_text(manifest: Manifest, result: Result, subject: str = "") -> str:
         parts.append(columns([["By", "Estimate", "Cohort"], *card.by_month]))
     if result.contributions:
         moves = columns([f"  {part.label}", f"{100 * part.effect:+z.1f}"] for part in result.contributions)
-        parts.append(f"What moved the estimate, in points. {ABOUT_THE_MODEL}\n{moves}")
+        start = "" if result.model_average is None else f" from {percent(result.model_average)}"
+        parts.append(f"What moved the estimate{start}, in points. {ABOUT_THE_MODEL}\n{moves}")
     return "\n\n".join([*parts, NOTICE])
 
 

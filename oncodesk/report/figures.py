@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from oncodesk.evidence.outcome import Floats
-from oncodesk.packs.result import Curve, Result
+from oncodesk.packs.result import Curve, Result, percent
 from oncodesk.report.cards import shown_value
 from oncodesk.report.drawing import Ink
 from oncodesk.report.sketch import Sketch
@@ -54,6 +54,9 @@ def contributions(result: Result, ink: Ink, conventional_units: bool = False) ->
         else:
             sketch.text(max(end, _ZERO) + 3, y, label, ink.text, 7.5)
     sketch.lines([[(_ZERO, 0), (_ZERO, bottom + 14)]], ink.muted, 0.6)
+    if result.model_average is not None:
+        start = f"From the model's average, {percent(result.model_average)}"
+        sketch.text(1, bottom + 10, start, ink.muted, 7)
     sketch.text(_ZERO - 4, bottom + 10, "lowers", ink.muted, 7, "end")
     sketch.text(_ZERO + 4, bottom + 10, "raises, in points", ink.muted, 7)
     return sketch.svg
@@ -66,10 +69,10 @@ def risk_curve(curve: Curve, ink: Ink) -> str:
     def line(shares: Sequence[float]) -> Floats:
         return np.column_stack([_LEFT + across * np.array(months), _height(np.array(shares[: len(months)]))])
 
-    for percent in range(0, 101, 25):
-        y = float(_height(percent / 100))
-        sketch.lines([[(_LEFT, y), (_RIGHT, y)]], ink.faint if percent else ink.muted, 0.5)
-        sketch.text(_LEFT - 5, y, f"{percent}%", ink.muted, 8, "end")
+    for level in range(0, 101, 25):
+        y = float(_height(level / 100))
+        sketch.lines([[(_LEFT, y), (_RIGHT, y)]], ink.faint if level else ink.muted, 0.5)
+        sketch.text(_LEFT - 5, y, f"{level}%", ink.muted, 8, "end")
     for month in range(0, int(max(months)) + 1, 3):
         x = _LEFT + across * month
         sketch.lines([[(x, _BOTTOM), (x, _BOTTOM + 3)]], ink.muted, 0.6)

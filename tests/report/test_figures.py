@@ -58,11 +58,12 @@ def test_bars_go_the_way_of_their_effects_and_a_label_stays_text():
     effects = {"<b>&": 0.2, "Albumin": -0.1}
     parts = [Contribution(input=name, label=name, effect=effect) for name, effect in effects.items()]
     result = Result(pack="", status=Status.SCORED, grade=Grade.EXTERNAL, base_rate=0.5, contributions=parts)
-    svg = figures.contributions(result, PAPER)
+    svg = figures.contributions(result.model_copy(update={"model_average": 0.4}), PAPER)
     words, bars = places_of_words(svg), ElementTree.fromstring(svg).findall("{*}rect")
     assert words["+20"][1] == words["<b>&"][1] and words["−10"][1] == words["Albumin"][1]
     (raised_from, raised), (lowered_to, lowered) = ((float(b.get("x")), float(b.get("width"))) for b in bars)
     assert lowered_to + lowered == raised_from and raised == 2 * lowered
+    assert "From the model's average, 40%" in words
     assert words["lowers"][0] < raised_from < words["raises, in points"][0]
 
 
