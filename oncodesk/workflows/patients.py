@@ -7,6 +7,7 @@ from datetime import date
 
 import sqlalchemy as sa
 
+from oncodesk.clinical import recist
 from oncodesk.clinical.fields import all_fields
 from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import ConfirmedResponse, Observation
@@ -131,12 +132,8 @@ def move_study(session: Session, source: Patient, study_uid: str, target: Patien
     instance = read_instance("", original, in_memory)
     with session.editing(source.key, "move study away", detail=f"to {target.key}") as db:
         # A response was read against this patient's baseline, so it holds for neither of the two.
-        days = {
-            series.date for series in rows.select(db, Series, patient_key=source.key, study_uid=study_uid)
-        }
-        for response in rows.select(db, ConfirmedResponse, patient_key=source.key):
-            if response.date in days:
-                rows.delete(db, response, source.key)
+        for response in _confirmed_on(rows.chart(db, source.key), study_uid):
+            rows.delete(db, response, source.key)
         patients.move_study(db, study_uid, source.key, target.key)
         # What the disc taught us about who this is moves too, or the next disc would be misfiled again.
         patients.forget_alias(db, source.key, instance.identity)
@@ -147,6 +144,16 @@ def move_study(session: Session, source: Patient, study_uid: str, target: Patien
         for key in (source.key, target.key):
             patients.save(db, rows.patient(db, key))
         session.store.audit.append(db, session.user, "move study here", target.key, f"from {source.key}")
+
+
+def _confirmed_on(chart: Chart, study_uid: str) -> list[ConfirmedResponse]:
+    """A response has only a date: that of an assessment, which may span several studies and days."""
+    moved = {series.key: series.date for series in chart.series if series.study_uid == study_uid}
+    days = set(moved.values()) - {series.date for series in chart.series if series.key not in moved}
+    for day, lesions in recist.assessments(chart).items():
+        if any(lesion.series_key in moved for lesion in lesions.values()):
+            days.add(day)
+    return [response for response in chart.responses if response.date in days]
 
 
 def merge(session: Session, duplicate: Patient, kept: Patient) -> None:

@@ -40,17 +40,36 @@ def chart_of(session, identity=ALPHA):
     return patients.chart(session, patients.find(session, identity.id).key)
 
 
+def confirm_progression(session, days):
+    confirmed = ConfirmedResponse(date=days_ago(days), response=Response.PROGRESSION, confirmed_by="admin")
+    recording.save_record(session, chart_of(session).patient.key, confirmed)
+
+
 def test_a_confirmed_progression_leaves_with_a_misfiled_scan_and_reaches_nobody(session, scan):
     scan(3)
     wrong, right = chart_of(session), add_patient(session, BETA)
     for days in (3, 50):
-        confirmed = ConfirmedResponse(
-            date=days_ago(days), response=Response.PROGRESSION, confirmed_by="admin"
-        )
-        recording.save_record(session, wrong.patient.key, confirmed)
+        confirm_progression(session, days)
     patients.move_study(session, wrong.patient, wrong.series[0].study_uid, right)
     assert outcomes.days_of(chart_of(session, BETA), EventKind.PROGRESSION) == []
     assert outcomes.days_of(chart_of(session), EventKind.PROGRESSION) == [days_ago(50)]
+
+
+def test_a_response_leaves_with_the_later_scan_of_its_assessment(session, scan):
+    scan(6, organ=Organ.LUNG), scan(3, organ=Organ.LIVER)
+    confirm_progression(session, 6)
+    wrong = chart_of(session)
+    patients.move_study(session, wrong.patient, wrong.series[1].study_uid, add_patient(session, BETA))
+    assert chart_of(session).responses == ()
+
+
+def test_a_response_stays_when_another_study_of_its_day_is_moved(session, scan, tmp_path):
+    scan(3)
+    confirm_progression(session, 3)
+    import_disc(session, write_disc(tmp_path / "misfiled", day=days_ago(3)))
+    wrong = chart_of(session)
+    patients.move_study(session, wrong.patient, wrong.series[1].study_uid, add_patient(session, BETA))
+    assert chart_of(session).responses == wrong.responses
 
 
 def test_what_both_records_held_is_there_once_after_a_merge(session):
