@@ -8,12 +8,18 @@ from oncodesk.records.chart import Chart
 from oncodesk.records.clinical import Observation, Treatment, TreatmentStatus
 
 ONE_REGIMEN_WITHIN = timedelta(28)
-_LIFELONG = {"age", "smoking", "pack_years", "family_history", "height", "panel_genes"}
+_LIFELONG = {"age", "smoking", "pack_years", "family_history", "height"}
 
 
 def is_systemic(treatment: Treatment) -> bool:
     """Radiotherapy is no line of treatment, whatever number it was recorded under."""
     return treatment.drugs != ("radiotherapy",)
+
+
+def panel_of(chart: Chart, sampled: date) -> Observation | None:
+    """Its size may be typed in afterwards, but that of a later sample says nothing about this one."""
+    eves = (variant.date - timedelta(1) for variant in chart.variants if variant.date > sampled)
+    return chart.latest("panel_genes", min(eves, default=date.max))
 
 
 def as_it_stood(chart: Chart, day: date, treatment: Treatment | None = None) -> Chart:
@@ -40,6 +46,8 @@ def _observations(chart: Chart, day: date) -> tuple[Observation, ...]:
         for o in reversed(standing)
         if o.name not in named and (o.name in _LIFELONG or all_fields()[o.name].group == "diagnosis")
     }
+    if "panel_genes" not in named and (panel := panel_of(chart, day)):
+        typed_later[panel.name] = panel
     return (*earlier, *typed_later.values())
 
 

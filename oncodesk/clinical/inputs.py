@@ -1,8 +1,9 @@
 """From a patient's record to a model's inputs: the latest values from before the treatment in question."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
+from oncodesk.clinical.baseline import panel_of
 from oncodesk.clinical.derived import results_of
 from oncodesk.clinical.fields import all_fields, lab_tests
 from oncodesk.clinical.variants import SENSITISING, egfr_class
@@ -83,11 +84,7 @@ def _driver(chart: Chart, day: date) -> Variant | None:
 def _from_sequencing(chart: Chart, name: str, day: date) -> Dated | None:
     """Absence from the variant list means something only when a large panel is on record."""
     typed, driver = chart.latest(name, day), _driver(chart, day)
-    # The panel may be typed in afterwards, but that of a later sample says nothing about this one.
-    later = (
-        variant.date - timedelta(1) for variant in chart.variants if driver and variant.date > driver.date
-    )
-    panel = chart.latest("panel_genes", min(later, default=date.max))
+    panel = panel_of(chart, driver.date if driver else date.max)
     comparable = panel is not None and float(panel.value) >= COMPARABLE_PANEL_GENES
     tissue = [variant for variant in variants_until(chart, day) if variant.specimen is Specimen.TISSUE]
     if name == "tp53" and (found := [variant.date for variant in tissue if variant.gene == "TP53"]):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from oncodesk.clinical.baseline import as_it_stood
 from oncodesk.clinical.derived import ckd_epi_2021, results_of
 from oncodesk.clinical.indications import check_given
 from oncodesk.dicom.synthetic import ct_slices
@@ -140,7 +141,8 @@ def test_not_tested_is_never_wild_type(session, patient):
 def test_a_large_panel_at_relapse_says_nothing_about_the_first_sample(session, patient):
     record(session, patient, EGFR_RECORD + " treatment_status=current", days_ago(300))
     chart = record(session, patient, "panel_genes=1021 egfr_variant=T790M variant=TP53:R273H")
-    assert not {"tp53", "variant_count"} & question(chart, TKI).case.values.keys()
+    for seen in (chart, as_it_stood(chart, days_ago(300), chart.treatments[0])):
+        assert not {"tp53", "variant_count"} & question(seen, TKI).case.values.keys()
 
 
 @pytest.mark.parametrize(
