@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from oncodesk.clinical.baseline import is_systemic
 from oncodesk.records.chart import Chart
-from oncodesk.records.clinical import Intent, Response
+from oncodesk.records.clinical import Intent, Response, Treatment
 from oncodesk.records.imaging import Category, Finding, Lesion, Organ
 
 MAX_TARGETS = 5
@@ -61,7 +61,7 @@ def scans(chart: Chart) -> dict[date, Scan]:
 
 def assessments(chart: Chart) -> dict[date, Scan]:
     """Parts of the body are often scanned on different days. Those scans count as one, dated by the first."""
-    starts = [t.start for t in chart.treatments if t.has_begun and t.start and is_systemic(t)]
+    starts = [t.start for t in _lines_begun(chart) if t.start]
     found: dict[date, Scan] = {}
     for day, scan in scans(chart).items():
         last = max(found, default=None)
@@ -91,11 +91,17 @@ def _is_new(lesion: Lesion, known: Container[str]) -> bool:
     )
 
 
+def _lines_begun(chart: Chart) -> list[Treatment]:
+    """Radiotherapy counts only for a patient who has had no drug."""
+    begun = [treatment for treatment in chart.treatments if treatment.has_begun]
+    return list(filter(is_systemic, begun)) or begun
+
+
 def _latest_line_start(chart: Chart) -> date:
-    """Palliative lines are numbered afresh after treatment around surgery. Radiotherapy counts only alone."""
+    """Palliative lines are numbered afresh after treatment around surgery."""
     starts: dict[tuple[bool, int], date] = {}
-    for treatment in [t for t in chart.treatments if t.has_begun and is_systemic(t)] or chart.treatments:
-        if treatment.has_begun and treatment.start:
+    for treatment in _lines_begun(chart):
+        if treatment.start:
             line = treatment.intent is Intent.PALLIATIVE, treatment.line
             starts[line] = min(treatment.start, starts.get(line, date.max))
     return max(starts.values(), default=date.min)

@@ -114,7 +114,8 @@ def test_parts_of_the_body_scanned_on_different_days_are_one_assessment():
 def test_scans_that_are_not_joined():
     treated = (begun("gefitinib", 5),)
     assert course({"t1": 30}, {"t2": 32}, days=(0, 3), treatments=treated) == [(32, None)]
-    assert course({"t": 30}, {"tL": 20}, days=(0, 9), treatments=treated) == [(30, None), (None, NE)]
+    for between in (treated, (begun("radiotherapy", 5),)):
+        assert course({"t": 30}, {"tL": 20}, days=(0, 9), treatments=between) == [(30, None), (None, NE)]
     assert course({"t": 30}, {"t": 30}, {"xL": 9}, days=(0, 60, 63))[1:] == [(30, SD), (None, PD)]
 
 
