@@ -11,6 +11,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from oncodesk.records.problems import Refusal
+from oncodesk.records.progress import no_progress
 from oncodesk.records.site import Settings, UserRole
 from oncodesk.store import accounts, database, keyring, tables
 from oncodesk.store.disk import PARTIAL_SUFFIX, explaining_failure, sync_folder
@@ -112,9 +113,12 @@ def _bring_up_to_date(store: Store) -> None:
         raise Refusal(f"The store in {store.folder} was made by a newer OncoDesk. It has not been changed.")
     if revision != database.REVISIONS[-1]:
         from oncodesk.store.backup import write_backup
+        from oncodesk.store.verify import verify
 
         path = store.folder / f"before-migration-{revision}.backup"
-        path.unlink(missing_ok=True)  # left by an interrupted migration, it would keep a damaged store shut
-        write_backup(store, path)
+        # One that an interrupted migration left may be the only good copy of a damaged store.
+        if not (path.exists() and verify(store, no_progress)):
+            path.unlink(missing_ok=True)
+            write_backup(store, path)
         with locked(store.folder), store.engine.begin() as db:
             database.migrate(db)

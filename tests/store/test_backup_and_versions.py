@@ -69,6 +69,10 @@ def test_a_restore_that_cannot_succeed_leaves_nothing(backup, store, tmp_path):
 
 def test_a_backup_replaces_only_a_backup(session, backup, store, tmp_path):
     assert upkeep.back_up(session, backup) == []
+    upkeep.restore(backup, tmp_path / "restored", *ADMIN)
+    with closing(sign_in(tmp_path / "restored", *ADMIN)) as restored:
+        administration.reset_password(restored, ADMIN[0], "another long password")
+        assert upkeep.back_up(restored, backup) == []
     (tmp_path / "letter.txt").write_text("keep")
     with pytest.raises(Refusal, match="not a backup"):
         upkeep.back_up(session, tmp_path / "letter.txt")
@@ -158,6 +162,16 @@ def test_a_store_from_a_newer_version_is_refused_untouched(session, store):
         with pytest.raises(Refusal, match="newer OncoDesk"):
             sign_in(store, *ADMIN)
         assert contents() == before
+
+
+def test_a_damaged_store_keeps_the_backup_of_an_interrupted_migration(backup, store):
+    from tests.store.crashing import pending_migration
+
+    left = Path(shutil.copy(backup, store / f"before-migration-{database.REVISIONS[-1]}.backup"))
+    next((store / "files").iterdir()).write_bytes(b"rot")
+    with pending_migration():
+        sign_in(store, *ADMIN).close()
+    assert left.read_bytes() == backup.read_bytes()
 
 
 def test_a_migration_backs_up_first(store, tmp_path):
