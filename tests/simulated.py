@@ -16,7 +16,7 @@ QUICK_SETTINGS = {
     "ipfs-sc": {"trials": 2, "forest_trees": 15, "stability_splits": 1, "compare_models": False},
     "radiomics": {"inner_folds": 2},
     "transfer-3d": {"start_from": "", "members": 2, "scratch_epochs": 12, "poses": 1, "compare": False},
-    "esbp": {"pixels": 32, "frozen_stages": 0, "epochs": 10, "learning_rate": 0.01},
+    "esbp": {"pixels": 32, "frozen_stages": 0, "epochs": 10, "fewest_steps": 1, "learning_rate": 0.01},
 }
 
 

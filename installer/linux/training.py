@@ -8,6 +8,7 @@ import numpy as np
 
 from installer.linux.desktop import Desktop
 from installer.linux.workstation import HOME, PASSWORD, USER, Workstation
+from oncodesk.evidence.summaries import Grade
 from oncodesk.imaging import nifti
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Mask, Volume
@@ -56,6 +57,7 @@ def train_in_the_window(machine: Workstation, desktop: Desktop) -> None:
         if pack["origin"] != "bundled"
     ]
     expect(len(made) == 1, f"The training left {len(made)} packs.")
+    expect(made[0]["grade"] == Grade.CROSS_VALIDATED, "The training did not find the planted signal.")
     oncodesk("pack", "report", made[0]["fingerprint"], "--out", "model.pdf")
     print(f"They trained {made[0]['question']} in the window, cancelled it after a fold, and resumed.")
 

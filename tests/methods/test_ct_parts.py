@@ -10,6 +10,7 @@ from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Mask, Volume
 from oncodesk.methods.contract import Job
 from oncodesk.methods.esbp.efficientnet import pretrained_weights
+from oncodesk.methods.esbp.settings import Settings as EsbpSettings
 from oncodesk.methods.esbp.slices import slices_of, too_narrow_for_lungs
 from oncodesk.methods.lesions.agreement import icc, kappa
 from oncodesk.methods.lesions.fusion import Fusion
@@ -129,3 +130,7 @@ def test_trimming_a_long_thin_tumour_for_training_hides_nothing_from_its_slices(
     assert slices_of(trimmed, "tumour", 64).voxels == pytest.approx(
         slices_of(whole, "tumour", 64).voxels, abs=1e-5
     )
+
+
+def test_a_small_cohort_is_trained_on_for_longer_than_its_epochs():
+    assert [EsbpSettings(epochs=8).steps(scans) for scans in (16, 1001)] == [128, 501]

@@ -16,7 +16,7 @@ from oncodesk.methods.contract import Cohort, Fitted, Job
 from oncodesk.methods.esbp.efficientnet import SliceNetwork, Weights, pretrained_weights
 from oncodesk.methods.esbp.patients import per_patient
 from oncodesk.methods.esbp.scorer import NETWORK, Reading
-from oncodesk.methods.esbp.settings import Parameters, Settings
+from oncodesk.methods.esbp.settings import BATCH, Parameters, Settings
 from oncodesk.methods.esbp.slices import slices_of
 from oncodesk.methods.lesions.fusion import Fusion
 from oncodesk.methods.networks.export import to_onnx
@@ -28,7 +28,6 @@ from oncodesk.packs.inputs import describe
 from oncodesk.packs.onnx_runtime import Network
 from oncodesk.packs.pack import Model
 
-BATCH = 16
 _SMALLEST_SIDE = 0.2
 """The share of the patients that each side of the threshold must keep."""
 
@@ -76,7 +75,7 @@ def _train(job: Job, slices: Sequence[Volume], weights: Weights) -> bytes:
         log_odds = network(_augmented(pictures, rng)).mean(dim=(1, 2))
         return binary_cross_entropy_with_logits(log_odds, as_tensor(outcome.happened[rows]))
 
-    schedule = Schedule(-(-settings.epochs * len(slices) // BATCH), settings.learning_rate)
+    schedule = Schedule(settings.steps(len(slices)), settings.learning_rate)
     fit_network(network, batch_loss, schedule, job.recipe.seed, checkpoint_for(job, "slices"), job.progress)
     return to_onnx(network, (1, settings.pixels, settings.pixels))
 

@@ -29,10 +29,10 @@ class Esbp(LesionMethod):
 
     def training_seconds(self, recipe: Recipe, patients: int) -> float:
         settings = Settings.model_validate(recipe.settings)
-        learning = (
-            FOLDS * settings.inner_folds * settings.epochs * 0.004 * (7 - min(settings.frozen_stages, 6))
-        )
-        return 70 + 2.7 * patients * (learning + 1) * (settings.pixels / 128) ** 2
+        inner = settings.inner_folds * settings.steps(patients - patients // settings.inner_folds)
+        steps = (FOLDS + 1) * (inner + settings.steps(patients))
+        learning = 0.1 * steps * (7 - min(settings.frozen_stages, 6))
+        return 70 + (learning + 2.7 * patients) * (settings.pixels / 128) ** 2
 
     def further_columns(self, recipe: Recipe) -> list[str]:
         return [*super().further_columns(recipe), *filter(None, [recipe.settings.get("arm")])]

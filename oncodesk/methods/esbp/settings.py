@@ -1,5 +1,6 @@
 """What an ESBP recipe may set, and what a pack keeps."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from oncodesk.methods.lesions.settings import LesionSettings, Limits
 from oncodesk.records.frozen import Frozen
 
 Region = Literal["tumour", "lungs"]
+BATCH = 16
 TKI, CHECKPOINT_INHIBITOR, CHEMOTHERAPY = "tki", "checkpoint-inhibitor", "chemotherapy"
 
 
@@ -21,11 +23,16 @@ class Settings(LesionSettings):
     """How many of the network's six stages keep their ImageNet weights."""
     epochs: int = Field(16, ge=1)
     """An epoch draws as many slices as there are scans."""
+    fewest_steps: int = Field(128, ge=1)
+    """A small cohort's epochs are a step or two each, too few to find even a plain signal."""
     learning_rate: float = 3e-4
     inner_folds: int = Field(2, ge=2)
     """A network is trained without each, to give the scores that fit the calibration and the threshold."""
     arm: str | None = None
     """The column that names the treatment. Only `tki` is trained on; the other two are compared."""
+
+    def steps(self, scans: int) -> int:
+        return max(math.ceil(self.epochs * scans / BATCH), self.fewest_steps)
 
 
 class Parameters(Frozen):
