@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from oncodesk.records.problems import Refusal
 
@@ -21,9 +21,12 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 _SEPARATORS = ("\t", ";", "|", ",")
 _ROWS_TO_FIND_HEADINGS = 50
+_ROWS_TO_READ = MOST_ROWS + _ROWS_TO_FIND_HEADINGS + 1
 _BLANKS = frozenset({"", "-", "–", "—", ".", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "unknown"})
 _DECIMAL = re.compile(r"\d+([.,])\d+")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,'’ ])\d{3}")
+_GROUPED = re.compile(r"[<>≤≥= ]*[1-9]\d{0,2}([.,'’ ])\d{3}(?: .*|[HL*↑↓]+)?")
+"""With any comparator, unit or flag."""
+_NUMBER = re.compile(r"\d[\d.,]*%?")
 _HEADING_WITH_UNIT = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\]|,\s*(.*)|(%))", re.S)
 
 
@@ -56,9 +59,10 @@ class Sheet:
     def _plain(self, text: str) -> str:
         if not (grouped := _GROUPED.fullmatch(text)):
             return text
-        if grouped[1] in " '’" or self._decimal_marks == {".", ","} - {grouped[1]}:
-            return text.replace(grouped[1], "")
-        return text.replace(",", ".") if self._decimal_marks == {grouped[1]} else text
+        before, mark, after = text[: grouped.start(1)], grouped[1], text[grouped.end(1) :]
+        if mark in " '’" or self._decimal_marks == {".", ","} - {mark}:
+            return before + after
+        return f"{before}.{after}" if self._decimal_marks == {mark} else text
 
 
 def is_blank(cell: str) -> bool:
@@ -114,16 +118,17 @@ def sheet_titles(path: Path) -> list[str]:
 
 
 def parse_workbook(name: str, content: bytes, is_heading: Callable[[str], bool]) -> dict[str, Sheet]:
-    """Every sheet that is not empty, by its title."""
+    """Every sheet that is neither empty nor hidden, by its title."""
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = (
-            workbook.get_sheet_by_name(title, load_merged_cells=False) for title in workbook.sheet_names
+            workbook.get_sheet_by_name(listed.name, load_merged_cells=False)
+            for listed in workbook.sheets_metadata
+            if listed.visible == SheetVisibleEnum.Visible
         )
-        titles = [sheet.name for sheet in sheets if sheet.height]
+        return {s.name: _under_headings(name, _sheet_rows(s), is_heading) for s in sheets if s.height}
     except CalamineError as error:
         raise _not_a_workbook(name, error) from None
-    return {title: parse_sheet(name, content, is_heading, title) for title in titles}
 
 
 def _not_a_workbook(name: str, error: Exception) -> Refusal:
@@ -148,11 +153,8 @@ def _from_workbook(name: str, content: bytes, is_heading: Callable[[str], bool],
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = workbook.sheet_names
 
-        def rows(title: str, count: int) -> Iterator[list[str]]:
-            cells = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(
-                skip_empty_area=False, nrows=count
-            )
-            return ([_as_text(cell) for cell in row] for row in cells)
+        def rows(title: str, count: int = _ROWS_TO_READ) -> Iterator[list[str]]:
+            return _sheet_rows(workbook.get_sheet_by_name(title, load_merged_cells=False), count)
 
         if sheet is None and len(names) > 1:
             fit = {
@@ -164,11 +166,13 @@ def _from_workbook(name: str, content: bytes, is_heading: Callable[[str], bool],
                 raise Refusal(f"{name} has several sheets that fit: {', '.join(names)}. Choose one.")
         if sheet is not None and sheet not in names:
             raise Refusal(f"{name} has no sheet “{sheet}”. Its sheets are: {', '.join(names)}.")
-        return _under_headings(
-            name, rows(sheet or names[0], MOST_ROWS + _ROWS_TO_FIND_HEADINGS + 1), is_heading
-        )
+        return _under_headings(name, rows(sheet or names[0]), is_heading)
     except CalamineError as error:
         raise _not_a_workbook(name, error) from None
+
+
+def _sheet_rows(sheet: CalamineSheet, count: int = _ROWS_TO_READ) -> Iterator[list[str]]:
+    return ([_as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=count))
 
 
 def _as_text(cell: object) -> str:
@@ -180,13 +184,20 @@ def _best_headings(
     rows: Iterable[list[str]], is_heading: Callable[[str], bool]
 ) -> tuple[tuple[int, int], int]:
     """How well the best early row serves as headings (those accepted, then all), and its index."""
-    early = islice(rows, _ROWS_TO_FIND_HEADINGS)
-    fits = [(sum(map(is_heading, filter(None, row))), sum(map(bool, row))) for row in early]
+    fits, widest_in_words = [], 0
+    for row in islice(rows, _ROWS_TO_FIND_HEADINGS):
+        cells = list(filter(None, row))
+        has_number = any(map(_NUMBER.fullmatch, cells))
+        # Numbers under a full row of words are data, even beside a word such as TP53.
+        is_data = has_number and len(cells) <= widest_in_words
+        fits.append((0 if is_data else sum(map(is_heading, cells)), len(cells)))
+        if not has_number:
+            widest_in_words = max(widest_in_words, len(cells))
     return (max(fits), fits.index(max(fits))) if fits else ((0, 0), 0)
 
 
 def _under_headings(name: str, lines: Iterable[list[str]], is_heading: Callable[[str], bool]) -> Sheet:
-    table = list(islice(lines, MOST_ROWS + _ROWS_TO_FIND_HEADINGS + 1))
+    table = list(islice(lines, _ROWS_TO_READ))
     (_, filled), index = _best_headings(table, is_heading)
     if not filled:
         raise Refusal(f"{name} is empty.")

@@ -16,7 +16,7 @@ def cells(text):
     return [sheet.headings, *(row.cells for row in sheet.rows)]
 
 
-def write_workbook(path, sheets):
+def write_workbook(path, sheets, hidden=()):
     """The least that makes an .xlsx file."""
 
     def cell(value):
@@ -31,7 +31,8 @@ def write_workbook(path, sheets):
     with zipfile.ZipFile(path, "w") as book:
         link = f'<Relationship Id="r" Type="{office}/officeDocument" Target="xl/workbook.xml"/>'
         book.writestr("_rels/.rels", f"<Relationships>{link}</Relationships>")
-        listed = "".join(f'<sheet name="{name}" sheetId="{n}" r:id="r{n}"/>' for n, name in numbered)
+        states = {name: "hidden" if name in hidden else "visible" for name in sheets}
+        listed = "".join(f'<sheet name="{name}" state="{states[name]}" r:id="r{n}"/>' for n, name in numbered)
         book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}"><sheets>{listed}</sheets></workbook>')
         links = "".join(
             f'<Relationship Id="r{n}" Type="{office}/worksheet" Target="worksheets/{n}.xml"/>'
@@ -67,6 +68,8 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
         ("3,8", "1,250", "1.250"),
         ("3.8", "1,250", "1250"),
         ("3.8", "1.250", "1.250"),
+        ("3,8", ">1.250", ">1250"),
+        ("3,8", "1.250 H", "1250 H"),
         ("38", "1,250", "1,250"),
         ("38", "1\u202f250", "1250"),
     ],
@@ -74,6 +77,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 def test_the_files_own_decimals_settle_a_doubtful_number(elsewhere, written, meant):
     sheet = parse_sheet("table.csv", f"albumin;nlr\n{elsewhere};{written}".encode(), is_heading)
     assert sheet.numbers([written]) == [meant]
+
+
+def test_a_row_of_data_is_not_taken_for_the_headings():
+    assert cells("case,analyte,level\n7,crp,4\n8,albumin,38")[0] == ["case", "analyte", "level"]
+    assert cells("Ward,East\nid,albumin,2024\n7,38,1")[0] == ["id", "albumin", "2024"]
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
