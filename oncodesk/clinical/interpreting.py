@@ -25,6 +25,7 @@ MAPPING = "test:"
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-?\d\d)?")
 _PLASMA = re.compile(r"plasma|serum|c[ft][- ]?dna|circulating|cell.?free|liquid(?!.based)|blood", re.I)
 _TISSUE = re.compile(r"tissue|ffpe|tumou?r|biopsy|resection|cytology|primary|metasta", re.I)
+_FLAG = re.compile(r"(?:(?<=\d)|(?<![/\s])\s+)\(?(?:HH?|LL?|High|Low|[*↑↓]+)\)?$")
 
 Answers = Mapping[str, str]
 
@@ -158,7 +159,7 @@ class _Reader:
             return self._gene_result(sent)
         if is_cancelled:
             with suppress(Refusal):
-                return parse_observation(name, sent.value, self._taken(sent), sent.unit)
+                return parse_observation(name, _FLAG.sub("", sent.value), self._taken(sent), sent.unit)
             return Observation(name=name, value="", date=self._taken(sent))
         test = lab_tests()[name]
         comparator, value = self._measured(test, sent)
@@ -171,12 +172,14 @@ class _Reader:
         if is_egfr(sent.test):
             options = {"gfr": "Kidney function", EGFR_GENE: "The gene", LEAVE_OUT: "Leave it out"}
             return self._ask(Question("egfr", f"Is “{sent.test}” kidney function or the gene?", options))
-        unknown = "OncoDesk does not know this test."
+        specimen = "" if is_blood(sent.specimen) else sent.specimen
+        unknown = (
+            f"It may not be from blood: “{specimen}”." if specimen else "OncoDesk does not know this test."
+        )
         if not re.match(r"[<>≤≥= ]*[\d.,]+(?![-/\d])", sent.value) and sent.status is not Status.CANCELLED:
             raise Refusal(unknown)
         if "/100 leu" in sent.test.lower():
             raise Refusal("It is a share of the white cells, not a count.")
-        specimen = "" if is_blood(sent.specimen) else sent.specimen
         named = list(dict.fromkeys(filter(None, [sent.test, sent.code, specimen])))
         tests = sorted(lab_tests().values(), key=lambda test: test.label.casefold())
         options = {LEAVE_OUT: "Leave it out"} | {test.name: test.label for test in tests}
@@ -186,7 +189,7 @@ class _Reader:
 
     def _measured(self, test: Quantity, sent: SentValue) -> tuple[str, float]:
         unit = _unit_of(sent)
-        number = sent.value.removesuffix(unit) if unit else sent.value
+        number = _FLAG.sub("", sent.value).removesuffix(unit)
         trouble = f"{test.label} has no unit."
         if unit or not test.unit:
             try:
@@ -256,7 +259,7 @@ def _unit_of(sent: SentValue) -> str:
     """One written beside the number comes first."""
     stated = sent.unit or "%" * ("%" in sent.test)
     with suppress(Refusal):
-        return read_quantity(sent.value).unit or stated
+        return read_quantity(_FLAG.sub("", sent.value)).unit or stated
     return stated
 
 

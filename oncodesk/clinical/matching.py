@@ -11,7 +11,10 @@ EGFR_GENE = "egfr-gene"
 _GENE_NAMES = {"egfrresult", "egfrstatus", "egfrvariant", "egfrmutation", "egfrgene", "egfrmutationstatus"}
 _KIDNEY_NAMES = re.compile(r"e?gfr(ckdepi|mdrd|cr)\d*")
 _BLOOD = re.compile(r"blood|serum|plasma|\b(a?ser|seru|bld[acv]?|plas|wb|ppp|edta)\b|^$", re.I)
-_OTHER_FLUID = re.compile(r"urin[ae]|fluid|csf|pleura|ascit|periton|marrow", re.I)
+_OTHER_FLUID = re.compile(
+    r"(?<!p)urin[ae]|fluid(?! balance)|(?<![gm]-)csf|pleura|ascit|periton|marrow(?! transplant)", re.I
+)
+_SERUM_AND_URINE = re.compile(r"(serum|plasma)\W+(and\W+)?urine|urine\s*(and|[/&+,])\s*(serum|plasma)", re.I)
 
 
 @cache
@@ -58,8 +61,9 @@ def is_blood(specimen: str) -> bool:
 def match_test(name: str, code: str, is_loinc: bool, unit: str, specimen: str) -> str | None:
     """None where someone has to say."""
     if coded := _by_loinc().get(code):
-        # Laboratories run a drained fluid under the code for serum.
-        return None if _OTHER_FLUID.search(specimen) and not coded.startswith("urine") else coded
+        # Laboratories run a drained fluid under the code for serum. Of a paired order, the code tells.
+        is_other = _OTHER_FLUID.search(_SERUM_AND_URINE.sub("", specimen))
+        return None if is_other and not coded.startswith("urine") else coded
     if is_egfr(name):
         return "gfr" if unit_key(unit).startswith("ml/min") else None
     test = _by_name(name)

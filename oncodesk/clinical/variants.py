@@ -23,6 +23,8 @@ _JOINED = re.compile(
     r"(?<=[cp]\.)[\s(]+|(?<=ins)\s+|\s*([_>])\s*|\s+(?=del|ins|dup|fs|[ACGT]>)|[\w.()]+:(?=[cp]\.)", re.I
 )
 """Spaces within one change, and the name of its transcript."""
+_DESCRIPTION = re.compile(r"\b(missense|deletion(?=.*\ddel)|insertion(?=.*\d(ins|dup)))\b", re.I)
+"""Says no more than the change beside it, as in `Exon 19 deletion (E746_A750del)`."""
 _LAST_SENSITISING_INSERTION = 2290
 """Up to this base, an insertion in exon 20 may be A763_Y764insFQEA."""
 _STRUCTURAL = {"amplification", "deletion", "fusion", "rearrangement", "splice", "exon 14 skipping"}
@@ -69,7 +71,7 @@ def parse_change(gene: str, text: str) -> str:
     if plain.lower() in _STRUCTURAL:
         return plain.lower()
     # Every other word has to be the change itself: “T790M negative” and “L858R T790M” are not one variant.
-    plain = _JOINED.sub(r"\1", re.sub(r"\bexon\s*\d+\b", "", plain, flags=re.I))
+    plain = _JOINED.sub(r"\1", re.sub(r"\bexon\s*\d+\b", "", _DESCRIPTION.sub("", plain), flags=re.I))
     words = re.findall(r"[^\s(),;]+", plain)
     codings = {_coding(word) for word in words if re.match(r"c\.[-*]?\d", word, re.I)}
     proteins = {_protein(word) for word in words if not re.match(r"c\.[-*]?\d", word, re.I)}

@@ -34,12 +34,14 @@ class _Bundle:
         self._resources: list[Resource] = []
         self._by_reference: dict[str, Resource] = {}
         self._server_of: dict[int, str] = {}
+        self._contents_of: dict[int, dict[str, Resource]] = {}
         self._add(document, "")
         self._report_of = {
             id(result): report
             for report in self._all("DiagnosticReport")
             for reference in report.get("result", [])
-            if (result := self._follow(report, reference))
+            for result in self._with_members(self._follow(report, reference))
+            if result
         }
 
     def _add(self, resource: Resource, url: str) -> None:
@@ -50,9 +52,10 @@ class _Bundle:
             self._by_reference[url] = resource
             self._server_of[id(resource)] = re.sub(r"[^/]+/[^/]+$", "", url)
         # What a resource contains is known only to it and to its other contents.
-        for contained in resource.get("contained", []):
-            self._resources.append(contained)
-            contained["contained"] = resource["contained"]
+        contents = resource.get("contained", [])
+        self._resources += contents
+        by_id = {own.get("id"): own for own in contents}
+        self._contents_of |= dict.fromkeys(map(id, [resource, *contents]), by_id)
         for entry in resource.get("entry", []) if resource["resourceType"] == "Bundle" else []:
             if "resource" in entry:
                 self._add(entry["resource"], entry.get("fullUrl", ""))
@@ -63,20 +66,30 @@ class _Bundle:
     def _follow(self, origin: Resource, reference: Resource) -> Resource:
         """Empty if the bundle does not hold it."""
         target = reference.get("reference", "").partition("/_history")[0]
+        if not target:
+            return {}
         if target.startswith("#"):
-            return next((own for own in origin.get("contained", []) if own.get("id") == target[1:]), {})
+            return self._contents_of[id(origin)].get(target[1:], {})
         # Two servers may each have a Patient/1. A relative reference means that of its own server.
         on_own_server = self._by_reference.get(self._server_of.get(id(origin), "") + target)
         return on_own_server or self._by_reference.get(target, {})
 
+    def _with_members(self, panel: Resource) -> list[Resource]:
+        return [panel, *(self._follow(panel, member) for member in panel.get("hasMember", []))]
+
     def _specimen(self, observation: Resource, report: Resource) -> Resource:
-        """The report's serves, if it has only one."""
-        if "specimen" not in observation and len(report.get("specimen", [])) == 1:
-            return self._follow(report, report["specimen"][0])
-        return self._follow(observation, observation.get("specimen", {}))
+        """The report's serves, if it has only one. One that is not in the bundle is known by its label."""
+        origin, reference = observation, observation.get("specimen", {})
+        if not reference and len(report.get("specimen", [])) == 1:
+            origin, reference = report, report["specimen"][0]
+        return self._follow(origin, reference) or {
+            "type": {"text": other_fluid(reference.get("display", ""))}
+        }
 
     def values(self) -> Iterator[SentValue]:
-        for number, observation in enumerate(self._all("Observation"), 1):
+        # Servers often list the newest first, but the last correction has to come last.
+        numbered = enumerate(self._all("Observation"), 1)
+        for number, observation in sorted(numbered, key=lambda pair: pair[1].get("issued", "")):
             report = self._report_of.get(id(observation), {})
             specimen = self._specimen(observation, report)
             status = _STATUSES.get(observation.get("status", ""), Status.FINAL)
@@ -111,6 +124,7 @@ class _Bundle:
             found
             for found in identifiers
             if any(coding.get("code") == "MR" for coding in found.get("type", {}).get("coding", []))
+            or found.get("type", {}).get("text") == "MRN"
         ]
         names = _in_use(patient.get("name", [])) or [{"text": reference.get("display", "")}]
         name = next((name for name in names if name.get("use") == "official"), names[0])

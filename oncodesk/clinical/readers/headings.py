@@ -13,7 +13,7 @@ _SUMMARY = {"total", "totals", "sum", "mean", "average", "median"}
 _STATUSES = {
     word: status
     for status, words in {
-        Status.PRELIMINARY: "p preliminary prelim provisional partial pending unverified interim",
+        Status.PRELIMINARY: "p preliminary prelim provisional partial pending unverified notverified interim",
         Status.CORRECTED: "c corrected amended correction revised",
         Status.CANCELLED: "x d w cancelled canceled deleted withdrawn enteredinerror error rejected invalid",
     }.items()
@@ -38,8 +38,10 @@ def role_of(heading: str) -> tuple[str, int] | None:
 
 
 class Columns:
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+    def __init__(self, sheet: Sheet, title: str = "", is_one_of_several: bool = False) -> None:
+        self.sheet, self.title = sheet, title
+        # Each sheet of a workbook may be another patient's.
+        self._stand_in = title if is_one_of_several else ""
         found = sorted(
             (ranked, index) for index, heading in enumerate(sheet.headings) if (ranked := role_of(heading))
         )
@@ -78,18 +80,25 @@ class Columns:
     def status(self, row: list[str]) -> Status:
         said = self.cell(row, "status").casefold()
         words = [spelling_key(said), *re.findall(r"\w\w+", said)]
+        if Status.CORRECTED in map(_STATUSES.get, words) or "no error" in said:
+            # These then describe the earlier result, or nothing.
+            words = [word for word in words if word not in ("error", "invalid")]
         return max((_STATUSES[word] for word in words if word in _STATUSES), default=Status.FINAL)
 
+    @property
+    def names_patients(self) -> bool:
+        return any(role in self for role in ("patient", "name", "family_name"))
+
     def subject(self, row: list[str], by_sample: bool = False) -> Subject:
-        """A row's sample stands in for its patient where the table names none."""
-        is_named = any(role in self for role in ("patient", "name", "family_name"))
+        """A row's sample, or else its sheet, stands in for its patient where the table names none."""
+        sample = self.cell(row, "sample") if by_sample or not self.names_patients else ""
         parted = f"{self.cell(row, 'family_name')}^{self.cell(row, 'given_name')}".rstrip("^")
         return Subject(
             id=self.cell(row, "patient"),
             name=parted or self.cell(row, "name"),
             born=self.cell(row, "born"),
             sex=self.cell(row, "sex"),
-            sample=self.cell(row, "sample") if by_sample or not is_named else "",
+            sample=sample or ("" if self.names_patients else self._stand_in),
         )
 
     def fault(self, row: list[str]) -> str:

@@ -68,7 +68,7 @@ def _sent(
     columns: Columns, place: str, row: Row, test: str, value: str, unit: str, day: str = ""
 ) -> SentValue:
     code = columns.cell(row.cells, "code")
-    about = (*columns.cells(row.cells, "order"), *columns.cells(row.cells, "sample"))
+    about = (*columns.cells(row.cells, "order"), *columns.cells(row.cells, "sample"), columns.title)
     return SentValue(
         subject=columns.subject(row.cells),
         where=f"{place} {row.number}",

@@ -17,25 +17,42 @@ from oncodesk.clinical.spreadsheets import (
 )
 from oncodesk.records.problems import Refusal
 
+_SECTION = re.compile(r"(patient( id| name| no\.?)?|mrn|name)\s*(:|$)", re.I)
+
 
 def read(name: str, content: bytes) -> Delivery:
-    delivery, is_table = Delivery(), False
-    for title, sheet in _sheets(name, content).items():
-        columns, place = Columns(sheet), f"{title}, row" if title else "row"
-        if "gene" in columns and ("protein" in columns or "coding" in columns):
-            variant_table.read(columns, place, delivery)
-        elif lab_table.fits(columns):
-            delivery.values += lab_table.values(columns, place)
-        else:
-            delivery.remarks += [f"The sheet {title} has no headings of results."] if title else []
-            continue
-        is_table = True
-    if not is_table:
+    sheets = _sheets(name, content)
+    fitting = [title for title, sheet in sheets.items() if _fits(Columns(sheet))]
+    if not fitting:
         raise Refusal(
             f"{name} has no headings that OncoDesk knows. It needs Test and Value, a column for each test, "
             "or Gene and Variant."
         )
+    others = (title for title in sheets if title not in fitting)
+    delivery = Delivery(remarks=[f"The sheet {title} has no headings of results." for title in others])
+    for title in fitting:
+        columns = Columns(sheets[title], title, is_one_of_several=len(fitting) > 1)
+        place = f"{title}, row" if title else "row"
+        _refuse_sections(name, columns, place)
+        if variant_table.fits(columns):
+            variant_table.read(columns, place, delivery)
+        else:
+            delivery.values += lab_table.values(columns, place)
     return delivery
+
+
+def _fits(columns: Columns) -> bool:
+    return variant_table.fits(columns) or lab_table.fits(columns)
+
+
+def _refuse_sections(name: str, columns: Columns, place: str) -> None:
+    """Results under a line such as “Patient: …” would be filed with those above it."""
+    for row in () if columns.names_patients else columns.sheet.rows:
+        if _SECTION.match(row.cells[0]):
+            raise Refusal(
+                f"{name} names a patient between its results, in {place} {row.number}. "
+                "Add a Patient ID column, or give each patient a file."
+            )
 
 
 def _sheets(name: str, content: bytes) -> dict[str, Sheet]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from oncodesk.clinical.numbers import read_quantity
 from oncodesk.clinical.readers.annotations import SILENT
@@ -16,13 +17,19 @@ from oncodesk.records.problems import Refusal
 
 _PRESENT = {"", "detected", "positive", "present", "mutant", "mutated", "yes", "somatic", "final", "unknown"}
 _PRESENT |= {"pathogenic", "likelypathogenic", "vus", "corrected", "amended", "preliminary", "pass"}
+_PRESENT |= {"verified", "finalreport"}
 _NO_VARIANT = {
     **dict.fromkeys(("wildtype", "wt", "negative", "notdetected", "nomutation", "none"), "wild-type"),
     **dict.fromkeys(("nomutationdetected", "nomutationsdetected", "undetected", "absent"), "wild-type"),
     **dict.fromkeys(("nottested", "notdone"), "not-tested"),
 }
 _VERDICT = re.compile(r"result|interpret|conclusion|finding|outcome|detect|comment|note|remark|flag", re.I)
+_OTHER_SAMPLE = re.compile(r"germline|\bnormal|previous|prior\b|earlier|baseline", re.I)
 _SILENT = re.compile(r"silent|^synonymous|intron|utr|flank|igr|^rna|stream|intergenic|non_coding", re.I)
+
+
+def fits(columns: Columns) -> bool:
+    return "gene" in columns and ("protein" in columns or "coding" in columns)
 
 
 def read(columns: Columns, place: str, delivery: Delivery) -> None:
@@ -65,9 +72,7 @@ def _add(sent: SentVariant, columns: Columns, cells: list[str], delivery: Delive
 def _objection(columns: Columns, cells: list[str], expected: Container[str] = ()) -> str:
     if columns.status(cells) is Status.CANCELLED:
         return ""
-    asides = (
-        cell for name, cell in zip(columns.sheet.headings, cells, strict=False) if _VERDICT.search(name)
-    )
+    asides = (cell for name, cell in zip(columns.sheet.headings, cells, strict=False) if _is_verdict(name))
     denials = (cell for cell in asides if spelling_key(cell) in _NO_VARIANT.keys() - {"none"})
     for said in (*columns.cells(cells, "value"), *columns.cells(cells, "status"), *denials):
         if spelling_key(said) not in _PRESENT and spelling_key(said) not in expected:
@@ -75,6 +80,11 @@ def _objection(columns: Columns, cells: list[str], expected: Container[str] = ()
     consequence = columns.cell(cells, "consequence")
     silent = _SILENT.search(consequence) or any(map(is_silent, columns.cells(cells, "protein")))
     return SILENT if silent and "splice" not in consequence.lower() else ""
+
+
+@cache
+def _is_verdict(heading: str) -> bool:
+    return bool(_VERDICT.search(heading)) and not _OTHER_SAMPLE.search(heading)
 
 
 def _stated_fractions(columns: Columns, delivery: Delivery) -> list[str]:
@@ -85,9 +95,15 @@ def _stated_fractions(columns: Columns, delivery: Delivery) -> list[str]:
         return [""] * len(columns.sheet.rows)
     index = columns.index("fraction")
     texts = ["" if is_blank(text) else text.replace(",", ".") for text in columns.numbers(index)]
-    bare = [float(text) for text in texts if re.fullmatch(r"\d*\.?\d+", text)]
+    bare = [float(text) for text in texts if re.fullmatch(r"\d*\.?\d+([eE][-+]?\d+)?", text)]
     heading = columns.heading("fraction")
     if "%" in heading or max(bare, default=0) > 1 or any("%" in text for text in texts):
+        # A cell that shows 20% holds 0.2, and its format cannot be seen from here.
+        if not columns.sheet.is_text and 0 < (most := max(bare, default=0)) <= 1:
+            raise Refusal(
+                f"Under {heading}, a workbook's {most:g} may be {most:g}% or {most * 100:g}%. "
+                "Save the sheet as “CSV UTF-8”, which writes each cell as it is shown."
+            )
         return [text and f"{text.rstrip('%')}%" for text in texts]
     if bare:
         delivery.remarks.append(f"{heading} has no % sign and nothing above 1, so 0.2 is read as 20%.")

@@ -86,6 +86,89 @@ def test_a_status_may_be_a_phrase_and_a_name_may_repeat_itself():
     assert found[-1].record.name == "haemoglobin"
 
 
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ("Corrected: earlier result invalid", "CORRECTED"),
+        ("Final, no error", "FINAL"),
+        ("Not verified", "PRELIMINARY"),
+    ],
+)
+def test_a_status_may_give_its_reason(said, status):
+    assert reading(f'Test,Value,Unit,Status\nHb,120,g/L,"{said}"').lines[0].status.name == status
+
+
+@pytest.mark.parametrize("cell", ["30 L", "30L", "30 (L)", "30*", "30 ↓", "3 g/dL L", "30 g / L"])
+def test_a_flag_in_the_cell_is_not_a_unit(cell):
+    assert values(reading(f"Test,Value,Unit,Date\nAlbumin,{cell},g/L,{DAY}")) == [("albumin", 30, DAY)]
+
+
+@pytest.mark.parametrize("order", ["Serum and urine protein", "Fluid balance", "G-CSF monitoring", "Purines"])
+def test_an_order_may_name_another_fluid_and_still_be_blood(order):
+    text = message(f"OBR|2|||X^{order}|||20260321", obx(ALBUMIN, "38", "g/L"))
+    assert values(reading(text)) == [("albumin", 38, DAY)]
+
+
+def test_sheets_that_name_no_patient_stay_apart_and_hidden_ones_are_not_read(tmp_path):
+    rows = [["Date", "Sodium (mmol/L)"], [DAY, 130]]
+    sheets = dict.fromkeys(["Alpha", "Beta", "Urine", "Draft"], rows)
+    found = interpret(read_file(write_workbook(tmp_path / "a.xlsx", sheets, hidden=["Draft"])), {})
+    assert [line.whose.sample for line in found.lines if line.record] == ["Alpha", "Beta"]
+    assert reasons(found) == ["It may not be from blood: “Urine”."]
+
+
+def test_a_table_in_sections_does_not_merge_its_patients():
+    section = "Patient: {}\nTest,Value,Unit\nAlbumin,38,g/L\nPatient temperature,37,C\n"
+    assert len(reading(section.format("Alpha")).lines) == 2
+    with pytest.raises(Refusal, match="names a patient between its results, in row 5"):
+        reading(section.format("Alpha") + section.format("Beta"))
+
+
+def fhir_albumin(value, **more):
+    return {
+        "resourceType": "Observation",
+        "code": {"coding": [{"system": "http://loinc.org", "code": "1751-7"}]},
+        "effectiveDateTime": DAY,
+        "valueQuantity": {"value": value, "unit": "g/L"},
+    } | more
+
+
+def test_the_last_correction_stands_wherever_the_bundle_lists_it():
+    newer, older = (fhir_albumin(v, status="corrected", issued=f"2026-03-{v}T09:00:00Z") for v in (25, 22))
+    assert values(bundle(a=newer, b=older)) == [("albumin", 25, DAY)]
+
+
+def test_a_specimen_outside_the_bundle_is_known_by_its_label():
+    assert values(bundle(a=fhir_albumin(20, specimen={"display": "Pleural fluid"}))) == []
+
+
+def test_a_withdrawn_report_takes_the_members_of_its_panel_with_it():
+    report = {
+        "resourceType": "DiagnosticReport",
+        "status": "entered-in-error",
+        "result": [{"reference": "Observation/p"}],
+    }
+    panel = {
+        "resourceType": "Observation",
+        "id": "p",
+        "code": {},
+        "hasMember": [{"reference": "Observation/a"}],
+    }
+    assert bundle(r=report, p=panel, a=fhir_albumin(38, id="a")).lines[-1].status.name == "CANCELLED"
+
+
+def test_a_results_own_number_is_not_the_patients():
+    result = fhir_albumin(38, identifier=[{"value": "LAB-9"}], subject={"identifier": {"value": "SYN-4711"}})
+    assert bundle(**{"urn:uuid:1": result}).lines[0].whose.identity.id == "SYN-4711"
+
+
+def test_a_record_number_may_be_marked_in_words():
+    identifiers = [{"value": "999"}, {"type": {"text": "MRN"}, "value": "SYN-4711"}]
+    patient = {"resourceType": "Patient", "id": "a", "identifier": identifiers}
+    found = bundle(p=patient, a=fhir_albumin(38, subject={"reference": "Patient/a"}))
+    assert found.lines[0].whose.identity.id == "SYN-4711"
+
+
 def test_one_plain_date_settles_the_others():
     found = reading("Date,Albumin (g/L)\n04/03/2026,40\n21/03/2026,38\n31/02/2026,37")
     assert values(found) == [("albumin", 40, "2026-03-04"), ("albumin", 38, DAY)]

@@ -11,6 +11,7 @@ from oncodesk.clinical.readers.hotspots import hotspot
 from oncodesk.clinical.variants import EgfrClass, egfr_class
 from oncodesk.records.problems import Refusal
 from tests.clinical.readers.samples import message, obx, reading, reasons, values, variants, vcf
+from tests.clinical.test_spreadsheets import write_workbook
 
 L858R = "7 55259515 . T G . PASS"
 VEP = (
@@ -144,6 +145,29 @@ def test_not_tested_is_never_wild_type(said, status):
     assert values(reading(f"Gene,Variant,Date\nEGFR,{said},2026-03-21")) == [
         ("egfr_status", status, "2026-03-21")
     ]
+
+
+@pytest.mark.parametrize(
+    ("table", "change"),
+    [
+        ("Gene,Variant,Germline result,Previous result\nEGFR,T790M,Negative,Not detected", "T790M"),
+        ("Gene,Variant,Status\nEGFR,p.L858R missense,Verified", "L858R"),
+        ("Gene,Variant\nEGFR,Exon 19 deletion (E746_A750del)\nEGFR,Exon 19 deletion T790M", "E746_A750del"),
+    ],
+)
+def test_harmless_words_do_not_hide_a_variant(table, change):
+    assert variants(reading(table)) == [("EGFR", change, None)]
+
+
+def test_an_exponent_counts_towards_a_column_of_percentages():
+    found = reading("Gene,Variant,VAF\nEGFR,L858R,1.2E+01\nEGFR,T790M,0.8")
+    assert [fraction for *_, fraction in variants(found)] == [0.12, 0.008]
+
+
+def test_a_workbooks_cells_may_hide_their_per_cent_format(tmp_path):
+    rows = [["Gene", "Variant", "VAF (%)"], ["EGFR", "L858R", 0.325]]
+    with pytest.raises(Refusal, match=r"may be 0\.325% or 32\.5%"):
+        read_file(write_workbook(tmp_path / "a.xlsx", {"Calls": rows}))
 
 
 @pytest.mark.parametrize(
