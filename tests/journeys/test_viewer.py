@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 
 from oncodesk.imaging.grid import Grid
 from oncodesk.imaging.volume import Volume
-from oncodesk.records.imaging import Origin, Side
+from oncodesk.records.imaging import Organ, Origin, Side
 from oncodesk_ui.viewer.editor import Outlined
 from oncodesk_ui.viewer.tab import ImagingTab
 from tests.builders import ALPHA, ball, pdf_pages, write_disc
@@ -254,11 +254,12 @@ def test_measurements_are_editable_kept_and_printed(reader, tmp_path):
     assert "Key images" in last_page and rows[0].split("\n")[0] in last_page
 
 
-def test_a_change_made_before_the_outline_is_measured_keeps_its_side(reader, monkeypatch):
+def test_a_change_made_before_the_outline_is_measured_keeps_its_site(reader, monkeypatch):
     monkeypatch.setattr("oncodesk.workflows.outlining.side_of", lambda *_: Side.LEFT)
+    monkeypatch.setattr("oncodesk.workflows.outlining.borders_on_lung", lambda *_: False)
     editor = reader.all(ImagingTab)[0].editor
     lesion, mask = editor.blank(Origin.AUTOMATIC).lesion, ball(GRID, (0, 0, 0), 15)
     editor.put(Outlined(lesion, mask))
     editor.put(Outlined(replace(lesion, accepted=True), mask))
     reader.settle()
-    assert [(lesion.side, lesion.accepted) for lesion in reader.chart.lesions] == [(Side.LEFT, True)]
+    assert [(x.side, x.organ, x.accepted) for x in reader.chart.lesions] == [(Side.LEFT, Organ.OTHER, True)]

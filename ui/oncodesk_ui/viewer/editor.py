@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from oncodesk.imaging.volume import Mask, Volume
-from oncodesk.records.imaging import Finding, Lesion, Mark, Origin, Side
+from oncodesk.records.imaging import Finding, Lesion, Mark, Organ, Origin, Side
 from oncodesk.workflows import outlining
 from oncodesk_ui.kit.tasks import tasks
 from oncodesk_ui.patient.state import OpenChart
@@ -171,6 +171,16 @@ def _key_of(state: Outlined | Mark) -> str:
     return state.lesion.key if isinstance(state, Outlined) else state.key
 
 
+def _as_measured(changed: Lesion, stored: Lesion) -> Lesion:
+    """A lesion may be changed before what was read from its outline has reached the window."""
+    if stored.size and not changed.size:
+        if changed.side is Side.UNSTATED:
+            changed = replace(changed, side=stored.side)
+        if changed.organ is Organ.LUNG and stored.organ is Organ.OTHER:
+            changed = replace(changed, organ=stored.organ)
+    return replace(changed, size=stored.size, mean_hu=stored.mean_hu)
+
+
 class _Saver:
     """Knows what the store holds.
 
@@ -208,11 +218,7 @@ class _Saver:
         elif isinstance(state, Mark):
             self._stored[key] = outlining.save_mark(*where, replace(state, revision=revision))
         elif isinstance(stored, Outlined) and stored.mask is state.mask:
-            measured, details = stored.lesion, state.lesion
-            if measured.size and not details.size and details.side is Side.UNSTATED:
-                # It was changed before the side that was read from its outline had reached the window.
-                details = replace(details, side=measured.side)
-            details = replace(details, revision=revision, size=measured.size, mean_hu=measured.mean_hu)
+            details = replace(_as_measured(state.lesion, stored.lesion), revision=revision)
             self._stored[key] = Outlined(outlining.save_details(*where, details), state.mask)
         else:
             lesion = replace(state.lesion, revision=revision)
