@@ -44,8 +44,7 @@ def days_of(chart: Chart, kind: EventKind) -> list[date]:
     if kind is EventKind.PROGRESSION:
         # A failing drug may be given on into the next line. That progression is not the next line's.
         days += [min(end, _next_line(chart, t) or end) for t, end in stopped]
-        readings = {confirmed.date: confirmed.response for confirmed in chart.responses}  # the last stands
-        days += [day for day, response in readings.items() if response is Response.PROGRESSION]
+        days += [day for day, reading in chart.confirmed.items() if reading.response is Response.PROGRESSION]
     return sorted(days)
 
 

@@ -30,6 +30,11 @@ class Chart:
     def comment(self) -> str:
         return "\n\n".join(comment.text for comment in self.comments)
 
+    @property
+    def confirmed(self) -> dict[date, ConfirmedResponse]:
+        """Of several readings of one scan, the last stands."""
+        return {reading.date: reading for reading in self.responses}
+
     def history(self, name: str) -> list[Observation]:
         """The values that stand, oldest first."""
         standing = (o for o in self.observations if o.name == name and not o.withdrawn)

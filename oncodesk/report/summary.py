@@ -136,17 +136,12 @@ def change_text(chart: Chart, lesion: Lesion) -> str:
     return f"Was {size_text(previous[1])} on {previous[0]}{rate}"
 
 
-def confirmed_responses(chart: Chart) -> dict[date, ConfirmedResponse]:
-    """Of several readings of one scan, the last stands."""
-    return {confirmed.date: confirmed for confirmed in chart.responses}
-
-
 def confirmed_text(confirmed: ConfirmedResponse) -> str:
     return f"{confirmed.response}, confirmed by {confirmed.confirmed_by}"
 
 
 def response_text(chart: Chart, timepoint: recist.Timepoint) -> str:
-    confirmed = confirmed_responses(chart).get(timepoint.date)
+    confirmed = chart.confirmed.get(timepoint.date)
     if timepoint.response is None:
         return "Baseline"
     if confirmed is None:

@@ -32,6 +32,7 @@ _TRUST_IN_PLAIN_WORDS = {
 }
 _MAY_NOT_APPLY = {"stage-three", "outcome-known"}
 """The patient's page lists no cautions, but must not pass over these."""
+_ASK_YOUR_DOCTOR = "This figure may not apply to you. Please ask your doctor."
 _PAPERS = {"A4": "a4", "Letter": "us-letter"}
 
 
@@ -51,7 +52,7 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
         explained(a, images, PAPER, settings.conventional_units) for a in assess(session, chart, images)
     ]
     lesions = _latest_lesions(chart)
-    days = len({chart.series_of(lesion).date for lesion in lesions})
+    is_dated = len({chart.series_of(lesion).date for lesion in lesions}) > 1
     key_images = [mark for mark in chart.marks if mark.kind is MarkKind.KEY_IMAGE]
     damaged = _damaged({*map(chart.series_of, lesions), *map(chart.series_of, key_images)}, images)
     return letterhead(settings) | {
@@ -62,7 +63,7 @@ def content_for(session: Session, chart: Chart, comment: str) -> dict[str, Any]:
         "clinical": summary.clinical_rows(chart),
         "pictures": _pictures(chart, [x for x in lesions if x.series_key not in damaged], images),
         "lesions": [
-            _lesion(chart, lesion, images, lesion.series_key in damaged, days > 1) for lesion in lesions
+            _lesion(chart, lesion, images, lesion.series_key in damaged, is_dated) for lesion in lesions
         ],
         "burden": summary.burden_text(chart),
         "risks": [_risk(answer) for answer in answers if answer.card.lead],
@@ -212,6 +213,7 @@ def _risk(answer: Explained) -> dict[str, Any]:
     assert card.lead
     fingerprint = answer.assessment.question.pack.fingerprint
     build = f"{manifest.name} {manifest.version} ({fingerprint}), run on {result.device}."
+    may_not_apply = any(reason.code in _MAY_NOT_APPLY for reason in result.reasons)
     return vars(card) | {
         "lead": None,
         "figure": card.lead.figure,
@@ -220,9 +222,7 @@ def _risk(answer: Explained) -> dict[str, Any]:
         "subject": answer.subject,
         "area": _area_in_plain_words(answer.assessment.question.lesion),
         "warnings": _reasons(answer),
-        "trust": "This figure may not apply to you. Please ask your doctor."
-        if any(reason.code in _MAY_NOT_APPLY for reason in result.reasons)
-        else _TRUST_IN_PLAIN_WORDS[card.grade],
+        "trust": _ASK_YOUR_DOCTOR if may_not_apply else _TRUST_IN_PLAIN_WORDS[card.grade],
         "facts": [*card.facts, ("Model", build)],
         "icons": answer.icons,
         "contributions": answer.contributions,

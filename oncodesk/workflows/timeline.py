@@ -81,11 +81,10 @@ def _by_day(found: list[tuple[date, str, str]]) -> list[Event]:
 
 
 def _burden(chart: Chart) -> list[Event]:
-    measured = (timepoint for timepoint in recist.follow_up(chart) if timepoint.sum_mm is not None)
+    measured = ((t, f"{t.sum_mm:.1f} mm") for t in recist.follow_up(chart) if t.sum_mm is not None)
     return [
         Event(t.date, total, f"{total}. {summary.response_text(chart, t)}", value=t.sum_mm)
-        for t in measured
-        if (total := f"{t.sum_mm:.1f} mm")
+        for t, total in measured
     ]
 
 

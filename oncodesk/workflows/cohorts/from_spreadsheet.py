@@ -65,7 +65,8 @@ def _first_rows(entries: Iterable[Entry]) -> Iterator[Entry]:
     for entry in entries:
         name = plain_id(entry.patient or "")
         yield entry._replace(objections=entry.objections or [_REPEATED]) if name in listed else entry
-        if name and all(reason.code in _UNREADABLE for reason in entry.objections):
+        is_ruled_out = any(reason.code not in _UNREADABLE for reason in entry.objections)
+        if name and not is_ruled_out:
             listed.add(name)
 
 

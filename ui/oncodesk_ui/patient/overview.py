@@ -51,9 +51,9 @@ class OverviewTab(ChartTab):
         timepoints = recist.follow_up(chart)
         header = ["Scan", "Sum", "From baseline", "From nadir", "Response", ""]
         faults = [Note(fault, "warning") for fault in recist.target_faults(chart)]
-        # One of an earlier line, or whose outlines have gone, still counts towards the outcomes.
+        # A response of an earlier line, or whose outlines have gone, still counts towards the outcomes.
         shown = {timepoint.date for timepoint in timepoints if timepoint.response}
-        others = (c for day, c in summary.confirmed_responses(chart).items() if day not in shown)
+        others = (c for day, c in chart.confirmed.items() if day not in shown)
         rows = [*map(self._confirmed_row, others), *map(self._response_row, timepoints)]
         rows.sort(key=lambda cells: str(cells[0]))
         self._follow_up.fill(
@@ -73,7 +73,7 @@ class OverviewTab(ChartTab):
     def _response_row(self, timepoint: recist.Timepoint) -> list[str | QWidget]:
         response = label(summary.response_text(self.open.chart, timepoint), wrap=True)
         response.setMinimumWidth(230)
-        confirmed = summary.confirmed_responses(self.open.chart).get(timepoint.date)
+        confirmed = self.open.chart.confirmed.get(timepoint.date)
         can_confirm = timepoint.response and self.open.can_edit
         return [
             str(timepoint.date),

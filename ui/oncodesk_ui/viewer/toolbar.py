@@ -103,9 +103,10 @@ class Toolbar(QFrame):
 
     def allow(self, can_draw: bool, can_outline: bool, can_segment: bool) -> None:
         for kind, tool in self._tools.items():
-            suits = (
-                can_segment if kind is Segment else can_outline or not issubclass(kind, Brush | Polygon | Box)
-            )
+            if issubclass(kind, Brush | Polygon | Box):
+                suits = can_outline
+            else:
+                suits = can_segment or kind is not Segment
             tool.setEnabled(kind is Look or (can_draw and suits))
         self.commands["Key image for the report"].setEnabled(can_draw)
 

@@ -106,9 +106,8 @@ class Polygon(_Painting):
 
     def finish(self) -> None:
         if self._on and len(self._corners) >= 3:
-            self.begin(
-                self._keys
-            )  # only now: the lesion may have been undone or deleted since the first corner
+            # Only now: the lesion may have been undone or deleted since the first corner.
+            self.begin(self._keys)
             self.apply(
                 editing.polygon(self.editor.scene.grid, self._on[0].plane.axis, np.array(self._corners))
             )
