@@ -79,10 +79,11 @@ def _read(file: MediaFile, keep: Keep) -> Instance | Skipped:
     if not (PurePosixPath(file.path).suffix or any(data)):
         return Skipped(file.path, "empty, as a failed copy leaves a file")
     try:
-        return read_instance(file.path, data, keep)
+        instance = read_instance(file.path, data)
     except Refusal as refusal:
         is_other_file = isinstance(refusal, NotDicom) and not file.path.lower().endswith(".dcm")
         return Skipped(file.path, str(refusal), is_fault=not is_other_file)
+    return instance.kept(keep)  # a full disk is no fault of this file, and must stop the whole import
 
 
 def _people(instances: list[Instance]) -> list[Person]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from pydicom import Dataset, uid
@@ -50,17 +50,20 @@ class Instance:
     def dataset(self) -> Dataset:
         return parse(self.read())
 
+    def kept(self, keep: Keep) -> Instance:
+        return replace(self, read=keep(self.read()))
 
-def read_instance(path: str, data: bytes, keep: Keep) -> Instance:
+
+def read_instance(path: str, data: bytes) -> Instance:
     try:
-        return _instance(path, data, keep)
+        return _instance(path, data)
     except Refusal:
         raise
     except Exception as error:  # a damaged element can make pydicom raise nearly anything
         raise Refusal(f"damaged: its header cannot be read ({type(error).__name__})") from error
 
 
-def _instance(path: str, data: bytes, keep: Keep) -> Instance:
+def _instance(path: str, data: bytes) -> Instance:
     check_inflation(data)
     dataset = parse(data)
     if dataset.file_meta.get("MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
@@ -95,5 +98,5 @@ def _instance(path: str, data: bytes, keep: Keep) -> Instance:
         shape=shape,
         encoding=Encoding.of(dataset) if count else None,
         frames=() if modality == "SEG" else tuple(group.frame() for group in groups),
-        read=keep(data),  # last, once nothing else can refuse the file
+        read=lambda: data,
     )

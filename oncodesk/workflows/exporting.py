@@ -78,7 +78,7 @@ class Export:
         store = self._session.store
         with closing(Spool(store.folder)) as spool:
             originals = images.read_originals(store, self._chart.patient.key, series_uid=uid)
-            stacks = stacks_of(read_instance("a stored file", data, spool.keep) for data in originals)
+            stacks = stacks_of(read_instance("a stored file", data).kept(spool.keep) for data in originals)
             if self._anonymiser:
                 self.left_out += [stack.series.title for stack in stacks if may_show_a_name(stack)]
                 stacks = [stack for stack in stacks if not may_show_a_name(stack)]

@@ -188,7 +188,7 @@ def store_disc(
             earlier = images.read_originals(
                 session.store, chosen[arrival].key, series_uid=files[0].series_uid
             )
-            known = [read_instance("a stored file", data, preview.spool.keep) for data in earlier]
+            known = [read_instance("a stored file", data).kept(preview.spool.keep) for data in earlier]
             if series := _seal(vault, files, known, imported.skipped, advance):
                 sealed[arrival].append(series)
             done += len(files)

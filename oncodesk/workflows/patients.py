@@ -121,7 +121,6 @@ def purge(session: Session, patient: Patient) -> None:
 
 def move_study(session: Session, source: Patient, study_uid: str, target: Patient) -> None:
     """For a disc that was filed under the wrong patient. Outlines and measurements go with the images."""
-    from oncodesk.dicom.disc import in_memory
     from oncodesk.dicom.instance import read_instance
 
     if source.key == target.key:
@@ -129,7 +128,7 @@ def move_study(session: Session, source: Patient, study_uid: str, target: Patien
     original = next(images.read_originals(session.store, source.key, study_uid=study_uid), None)
     if original is None:
         raise Refusal(f"{source.display_name} has no study {study_uid}.")
-    instance = read_instance("", original, in_memory)
+    instance = read_instance("", original)
     with session.editing(source.key, "move study away", detail=f"to {target.key}") as db:
         # A response was read against this patient's baseline, so it holds for neither of the two.
         for response in _confirmed_on(rows.chart(db, source.key), study_uid):

@@ -42,7 +42,7 @@ def test_every_lossless_encoding_of_one_image_gives_the_same_pixels(data):
     encodings = defaultdict(list)
     with zipfile.ZipFile(data / "dicom" / "transfer-syntaxes.zip") as archive:
         for name in archive.namelist():
-            instance = read_instance(name, archive.read(name), lambda data: lambda: data)
+            instance = read_instance(name, archive.read(name))
             pixels = real_frames(instance) if instance.frames else None
             if pixels and not instance.lossy:
                 encodings[instance.uid].append(pixels)

@@ -18,6 +18,7 @@ from oncodesk.records.imaging import Organ, Role, Side
 from oncodesk.records.problems import Refusal
 from oncodesk.records.progress import Cancelled
 from oncodesk.store import images
+from oncodesk.store.vault import Spool
 from oncodesk.workflows import importing, outlining, patients
 from oncodesk.workflows.inspecting import inspect
 from tests.builders import ALPHA, BETA, add_patient, ball, import_disc, small_scan, write_disc, write_files
@@ -163,6 +164,19 @@ def test_cancel_and_a_full_disk_leave_nothing_behind(session, disc, monkeypatch)
             importing.store_disc(session, preview, chosen)
         assert_empty(session)
         assert importing.store_disc(session, preview, chosen).files == 12
+
+
+def test_a_disk_that_fills_during_the_preview_leaves_no_scan_with_slices_missing(session, disc, monkeypatch):
+    keep, room = Spool.keep, iter(range(5, -99, -1))
+
+    def keep_while_there_is_room(spool, data):
+        if next(room) < 0:
+            raise Refusal("The disk is full.")
+        return keep(spool, data)
+
+    monkeypatch.setattr(Spool, "keep", keep_while_there_is_room)
+    with pytest.raises(Refusal, match="is full"):
+        importing.preview(session, disc)
 
 
 def test_seeded_damage_is_survived_and_spoils_no_other_file(tmp_path):
