@@ -116,6 +116,9 @@ def _doubt_about_unit(
                 "Write % after each value, or take it out of the heading if they are fractions."
             )
         return None
+    # A workbook's cell that shows 50% holds 0.5.
+    if field.unit == "%" and max(numbers.values(), default=0) <= 1 and set(numbers.values()) - {0, 1}:
+        return Refusal(f"{field.label}: no value is above 1, so they may be fractions. Write % after each.")
     refused = [text for text, cell in parsed.items() if isinstance(cell, Refusal) and _is_bare(text)]
     for other in (field.unit, *field.units):
         fitting = sum(

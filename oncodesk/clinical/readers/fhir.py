@@ -50,7 +50,8 @@ class _Bundle:
             self._by_reference[f"{resource['resourceType']}/{resource['id']}"] = resource
         if url:
             self._by_reference[url] = resource
-            self._server_of[id(resource)] = re.sub(r"[^/]+/[^/]+$", "", url)
+        if on_server := re.fullmatch(r"(.+/)[^/]+/[^/]+", url):
+            self._server_of[id(resource)] = on_server[1]
         # What a resource contains is known only to it and to its other contents.
         contents = resource.get("contained", [])
         self._resources += contents
@@ -71,8 +72,11 @@ class _Bundle:
         if target.startswith("#"):
             return self._contents_of[id(origin)].get(target[1:], {})
         # Two servers may each have a Patient/1. A relative reference means that of its own server.
-        on_own_server = self._by_reference.get(self._server_of.get(id(origin), "") + target)
-        return on_own_server or self._by_reference.get(target, {})
+        server = self._server_of.get(id(origin), "")
+        found = self._by_reference.get(server + target) or self._by_reference.get(target, {})
+        its_server = self._server_of.get(id(found), "")
+        is_foreign = server and its_server not in ("", server) and not target.startswith(its_server)
+        return {} if is_foreign else found
 
     def _with_members(self, panel: Resource) -> list[Resource]:
         return [panel, *(self._follow(panel, member) for member in panel.get("hasMember", []))]

@@ -321,6 +321,8 @@ def test_a_relative_reference_means_the_patient_of_its_own_server():
         }
     )
     assert [line.whose.identity.id for line in found.lines] == ["SYN-4711"]
+    absent = bundle(**{"http://a.example/Observation/1": SODIUM, "http://b.example/Patient/1": patient("B")})
+    assert [line.whose.sample for line in absent.lines] == ["Patient/1"]
 
 
 def test_an_observation_has_the_specimen_of_its_report():
