@@ -133,7 +133,8 @@ def change_text(chart: Chart, lesion: Lesion) -> str:
         return ""
     days = recist.doubling_days(chart, lesion) if lesion.finding is Finding.PRESENT else None
     rate = f"; volume {'doubles' if days > 0 else 'halves'} in {abs(days):.0f} days" if days else ""
-    return f"Was {size_text(previous[1])} on {previous[0]}{rate}"
+    was = size_text(previous[1])
+    return f"Was {was[0].lower()}{was[1:]} on {previous[0]}{rate}"
 
 
 def confirmed_text(confirmed: ConfirmedResponse) -> str:

@@ -24,6 +24,7 @@ This page goes with what your doctor has told you. Please ask about anything in 
     svg(risk.icons, width: 100%),
   ))
 }
+#if distinct.len() > shown.len() [Your doctor's report has further figures.]
 
 = Questions you may want to ask
 
