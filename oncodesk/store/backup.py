@@ -16,7 +16,7 @@ from oncodesk.store import audit, database, keyring
 from oncodesk.store.disk import durably
 from oncodesk.store.store import Store, locked
 from oncodesk.store.vault import FOLDER_NAME, Damaged, Sealed, read_chunks
-from oncodesk.store.verify import all_files, database_damage, named
+from oncodesk.store.verify import all_files, named, page_damage
 
 _CORE = (keyring.FILE_NAME, database.FILE_NAME, audit.HEAD_FILE_NAME)
 _VAULT_FILE = re.compile(rf"{FOLDER_NAME}/[0-9a-f]+")
@@ -30,7 +30,7 @@ def write_backup(store: Store, path: Path, progress: Progress = no_progress) -> 
         with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
             # Writers wait only while the database is copied; the files that it names never change.
             with locked(store.folder), store.reading() as db:
-                damage, files = list(database_damage(db)), all_files(db)
+                damage, files = page_damage(db), all_files(db)
                 for name in _CORE:
                     archive.write(store.folder / name, name)
             for done, (_, sealed) in enumerate(files):

@@ -1,7 +1,6 @@
 """Finding damage: in the database, the audit log and every file."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -13,11 +12,13 @@ from oncodesk.store import rows, tables
 from oncodesk.store.store import Store, locked
 from oncodesk.store.vault import Damaged, Sealed
 
+_MOST_CACHED_KIB = 2**20
+
 
 def verify(store: Store, progress: Progress) -> list[Damage]:
     # The lock keeps the audit head in step with what is being read.
     with locked(store.folder), store.reading() as db:
-        if damage := list(database_damage(db)):
+        if damage := page_damage(db) or _record_damage(db):
             return damage
         found = list(store.audit.damage(db))
         files = all_files(db)
@@ -42,9 +43,21 @@ def named(store: Store, patient_key: str, damage: Damage) -> Damage:
     return replace(damage, patient=f"{found[0].id} ({found[0].display_name})") if found else damage
 
 
-def database_damage(db: sa.Connection) -> Iterator[Damage]:
-    for check in ("cipher_integrity_check", "integrity_check", "foreign_key_check"):
-        faults = [str(row[0]) for row in db.exec_driver_sql(f"PRAGMA {check}") if row[0] != "ok"]
-        if faults:
-            yield Damage(f"The database is damaged: {'; '.join(faults[:3])}. Restore a backup.")
-            return
+def page_damage(db: sa.Connection) -> list[Damage]:
+    """Every page is authenticated, so one pass finds any byte that the disk has changed."""
+    return _check(db, "cipher_integrity_check")
+
+
+def _record_damage(db: sa.Connection) -> list[Damage]:
+    # Each row is looked up in each index. With the usual cache, a large store is decrypted again and again.
+    usual = db.exec_driver_sql("PRAGMA cache_size").scalar()
+    db.exec_driver_sql(f"PRAGMA cache_size = -{_MOST_CACHED_KIB}")
+    try:
+        return _check(db, "integrity_check") or _check(db, "foreign_key_check")
+    finally:
+        db.exec_driver_sql(f"PRAGMA cache_size = {usual}")
+
+
+def _check(db: sa.Connection, pragma: str) -> list[Damage]:
+    faults = [str(row[0]) for row in db.exec_driver_sql(f"PRAGMA {pragma}") if row[0] != "ok"]
+    return [Damage(f"The database is damaged: {'; '.join(faults[:3])}. Restore a backup.")] if faults else []
