@@ -1,6 +1,7 @@
 """All background work. Stale results are discarded here and nowhere else."""
 
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from oncodesk.workflows.diagnostics import apologise
 
 T = TypeVar("T")
 Failed = Callable[[str], object]
+_PROGRESS_EVERY_S = 0.05
 
 
 @dataclass(eq=False)
@@ -76,11 +78,16 @@ class Tasks(QObject):
         if channel:
             self.cancel(owner, channel)
         task = Task(owner, channel, done, failed)
+        last_tick = None
 
         def report(step: int, steps: int, doing: str) -> None:
+            nonlocal last_tick
             if not task.is_wanted:
                 raise Cancelled
-            if shown:
+            # Painting the bar for each of a disc's files would take longer than reading them.
+            tick = doing, time.monotonic() // _PROGRESS_EVERY_S
+            if shown and tick != last_tick:
+                last_tick = tick
                 self._to_window.emit(lambda: task.is_wanted and shown(step, steps, doing))
 
         def unless_cancelled() -> T:
