@@ -109,14 +109,14 @@ def _doubt_about_unit(
     """In a column that is plainly in another unit, the values that happen to be possible are wrong too."""
     numbers = {text: cell for text, cell in parsed.items() if isinstance(cell, float)}
     readable = sum(counts[text] for text in numbers)
+    # A workbook's cell that shows 50% holds 0.5.
     if unit == "%" and field.unit == "fraction":
-        if readable >= _FEWEST_TO_DOUBT_UNIT and max(numbers.values()) <= 0.01:
+        if readable and max(numbers.values()) <= 0.01:
             return Refusal(
                 f"{field.label}: the heading says %, but no value is above 1. "
                 "Write % after each value, or take it out of the heading if they are fractions."
             )
         return None
-    # A workbook's cell that shows 50% holds 0.5.
     if field.unit == "%" and max(numbers.values(), default=0) <= 1 and set(numbers.values()) - {0, 1}:
         return Refusal(f"{field.label}: no value is above 1, so they may be fractions. Write % after each.")
     refused = [text for text, cell in parsed.items() if isinstance(cell, Refusal) and _is_bare(text)]
