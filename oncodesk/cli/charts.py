@@ -11,7 +11,6 @@ from oncodesk.cli.output import answer, columns, note
 from oncodesk.clinical.dates import parse_past_date
 from oncodesk.records.chart import Chart
 from oncodesk.records.imaging import Organ, Point, Role, Series, Side
-from oncodesk.records.patient import Patient
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import UserRole
 from oncodesk.workflows import patients, recording
@@ -20,10 +19,6 @@ from oncodesk.workflows.session import Session
 
 def _open(session: Session, patient_id: str) -> Chart:
     return patients.open_chart(session, patients.find(session, patient_id).key)
-
-
-def _named(patient: Patient) -> str:
-    return f"{patient.display_name} ({patient.id})"
 
 
 def _series_cells(series: Series) -> list[str]:
@@ -48,7 +43,7 @@ def list_command(session: Session) -> None:
         }
         for patient, series in everyone
     ]
-    text = "\n".join(f"{_named(p)}\n{columns(map(_series_cells, own))}".rstrip() for p, own in everyone)
+    text = "\n".join(f"{p.name_and_id}\n{columns(map(_series_cells, own))}".rstrip() for p, own in everyone)
     answer({"patients": found}, text or "There are no patients yet. Add one with `oncodesk import`.")
 
 
@@ -65,7 +60,7 @@ def record_command(session: Session, patient_id: str, pairs: list[tuple[str, str
     names = [name for name, _ in pairs]
     answer(
         {"patient": patient_id, "date": taken, "recorded": names},
-        f"{_named(patient)}: recorded {', '.join(names)} on {taken}.",
+        f"{patient.name_and_id}: recorded {', '.join(names)} on {taken}.",
     )
 
 
@@ -105,7 +100,7 @@ def outline_command(
     series = chart.series_of(lesion)
     answer(
         {"lesion": lesion.name, "side": lesion.side, "mean_hu": lesion.mean_hu} | vars(lesion.size),
-        f"{_named(chart.patient)}, {series.title}, {series.date or 'undated'}\n"
+        f"{chart.patient.name_and_id}, {series.title}, {series.date or 'undated'}\n"
         f"{lesion.name}, {lesion.site.lower()}: {size_text(lesion)}. {lesion.provenance}.",
     )
 
@@ -127,7 +122,7 @@ def assess_command(session: Session, patient_id: str) -> None:
         for a in assessments
     ]
     texts = (result_text(a.question.pack.manifest, a.result, subject_of(a.question)) for a in assessments)
-    answer({"results": results}, "\n\n".join([_named(chart.patient), *texts]))
+    answer({"results": results}, "\n\n".join([chart.patient.name_and_id, *texts]))
 
 
 @click.command()

@@ -114,7 +114,7 @@ def _import_results(
     own = {line: effect for line, effect in imported.effects.items() if line.whose in chosen}
     saved = sum(effect.changes_record for effect in own.values())
     left_out = [(line, effect) for line, effect in own.items() if effect.action is results.Action.NONE]
-    people = ", ".join(f"{patient.display_name} ({patient.id})" for patient in imported.patients)
+    people = ", ".join(patient.name_and_id for patient in imported.patients)
     listed = [
         f"  {results.shown(line.record) if line.record else line.as_sent}: {effect.text}"
         for line, effect in own.items()
@@ -150,7 +150,7 @@ def _import_disc(session: "Session", source: Path, patient_id: str | None, as_ne
             note(f"Not imported: {skipped.path} is {skipped.reason}.")
     if not preview.has_usable_ct:
         note(importing.NO_CT)
-    people = ", ".join(f"{patient.display_name} ({patient.id})" for patient in imported.patients)
+    people = ", ".join(patient.name_and_id for patient in imported.patients)
     answer(
         {
             "patients": [patient.id for patient in imported.patients],

@@ -24,7 +24,7 @@ def patient_command() -> None:
 def add_patient(session: Session, patient_id: str, name: str) -> None:
     """Add a patient who has no disc. Give sex and birth_date with `record`."""
     patient = patients.save_patient(session, Patient(id=patient_id, name=name))
-    answer({"id": patient.id}, f"Added {patient.display_name} ({patient.id}).")
+    answer({"id": patient.id}, f"Added {patient.name_and_id}.")
 
 
 @patient_command.command("rename")
@@ -38,7 +38,7 @@ def rename_patient(session: Session, patient_id: str, new_id: str | None, name: 
     patient = patients.save_patient(
         session, replace(patient, id=new_id or patient.id, name=name or patient.name)
     )
-    answer({"id": patient.id}, f"Now {patient.display_name} ({patient.id}).")
+    answer({"id": patient.id}, f"Now {patient.name_and_id}.")
 
 
 @patient_command.command("move-study")

@@ -38,6 +38,10 @@ class Identity:
         scripts = (_family_first(script.split("^")) for script in self.name.split("="))
         return " / ".join(filter(None, scripts)) or "No name"
 
+    @property
+    def name_and_id(self) -> str:
+        return f"{self.display_name} ({self.id})"
+
     def differences(self, other: Identity) -> list[str]:
         """What, the ID aside, says that these are two people. A detail that either lacks says nothing."""
         details = {

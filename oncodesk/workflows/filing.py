@@ -34,17 +34,14 @@ class Filing:
     def remarks(self, chosen: Patient) -> list[str]:
         """What the user should know about this choice."""
         if not chosen.revision:
-            return [
-                f"This may be {other.display_name} ({other.id}), who is already here."
-                for other in self.candidates
-            ]
+            return [f"This may be {other.name_and_id}, who is already here." for other in self.candidates]
         if chosen == self.match and not (self.identity.name or self.identity.birth_date):
             return [
                 f"Only the ID says that this is {chosen.display_name}: no name or birth date came with it."
             ]
         if chosen == self.match and (differing := self.identity.differences(chosen)):
             return [
-                f"{self.identity.display_name} was filed under {chosen.display_name} ({chosen.id}) before, "
+                f"{self.identity.display_name} was filed under {chosen.name_and_id} before, "
                 f"but has another {' and '.join(differing)}."
             ]
         return [doubt] if (doubt := self.doubt(chosen)) else []
@@ -58,8 +55,8 @@ class Filing:
             differing.append("ID")
         if not differing:
             return None
-        theirs = f"{self.identity.display_name} ({self.identity.id})"
-        return f"{theirs} has another {' and '.join(differing)} than {chosen.display_name} ({chosen.id})."
+        theirs = self.identity.name_and_id
+        return f"{theirs} has another {' and '.join(differing)} than {chosen.name_and_id}."
 
 
 def require_importer(session: Session) -> None:

@@ -152,9 +152,7 @@ def destinations(
         return {a: a.filing.proposed or a.filing.new_patient for a in preview.arrivals}
     meant = [a for a in preview.arrivals if len(preview.arrivals) == 1 or a.person.identity.id == patient_id]
     if len(meant) != 1:
-        people = "; ".join(
-            f"{a.person.identity.display_name} ({a.person.identity.id})" for a in preview.arrivals
-        )
+        people = "; ".join(a.person.identity.name_and_id for a in preview.arrivals)
         raise Refusal(f"The disc holds several patients, who cannot all be {patient_id}: {people}.")
     with session.store.reading() as db:
         known = rows.select(db, Patient, id=patient_id)
