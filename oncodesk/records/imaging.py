@@ -141,6 +141,10 @@ class Lesion(Record):
         """An outline that has been changed here is no longer the disc's."""
         return replace(self, origin=Origin.DRAWN) if self.origin is Origin.DISC else self
 
+    def as_found(self) -> "Lesion":
+        """An outline that is left on a lesion said to have gone is neither measured nor pictured."""
+        return replace(self, size=None) if self.finding in (Finding.GONE, Finding.TOO_SMALL) else self
+
     @property
     def site(self) -> str:
         side = "" if self.side is Side.UNSTATED else self.side

@@ -116,7 +116,7 @@ def volume_text(volume_ml: float) -> str:
 
 def size_text(lesion: Lesion) -> str:
     finding = [] if lesion.finding is Finding.PRESENT else [lesion.finding.capitalize()]
-    size = None if lesion.finding in (Finding.GONE, Finding.TOO_SMALL) else lesion.size
+    size = lesion.as_found().size
     measures = [axes_text(size), volume_text(size.volume_ml)] if size else []
     return ", ".join([*finding, *measures]) or "Not outlined"
 

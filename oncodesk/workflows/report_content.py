@@ -14,7 +14,7 @@ from oncodesk.evidence.summaries import Grade
 from oncodesk.imaging import marks
 from oncodesk.imaging.display import PLANES, PRESETS, Window
 from oncodesk.records.chart import Chart
-from oncodesk.records.imaging import Category, Finding, Lesion, Mark, MarkKind, Organ, Role, Series
+from oncodesk.records.imaging import Category, Lesion, Mark, MarkKind, Organ, Role, Series
 from oncodesk.records.problems import Refusal
 from oncodesk.records.site import Settings
 from oncodesk.report import summary
@@ -107,13 +107,8 @@ def _latest_lesions(chart: Chart) -> list[Lesion]:
         return chart.series_of(lesion).date or date.min
 
     newest = max(recist.assessments(chart), default=date.min)
-    found = (_as_found(lesion) for lesion in chart.lesions if day(lesion) >= newest)
+    found = (lesion.as_found() for lesion in chart.lesions if day(lesion) >= newest)
     return sorted(found, key=lambda x: (x.role is not Role.PRIMARY, -(x.size.volume_ml if x.size else 0)))
-
-
-def _as_found(lesion: Lesion) -> Lesion:
-    """An outline that is left on a lesion said to have gone is neither measured nor pictured."""
-    return replace(lesion, size=None) if lesion.finding in (Finding.GONE, Finding.TOO_SMALL) else lesion
 
 
 def _lesion(chart: Chart, lesion: Lesion, images: Images, is_damaged: bool, is_dated: bool) -> dict[str, Any]:
@@ -150,7 +145,7 @@ def _lesion(chart: Chart, lesion: Lesion, images: Images, is_damaged: bool, is_d
 def _outlines(chart: Chart, series: Series, images: Images) -> list[Any]:
     return [
         (lesion, images.mask(lesion))
-        for lesion in map(_as_found, chart.lesions)
+        for lesion in map(Lesion.as_found, chart.lesions)
         if lesion.series_key == series.key and lesion.size
     ]
 
