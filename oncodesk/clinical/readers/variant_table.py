@@ -23,6 +23,7 @@ _NO_VARIANT = {
     **dict.fromkeys(("nomutationdetected", "nomutationsdetected", "undetected", "absent"), "wild-type"),
     **dict.fromkeys(("nottested", "notdone"), "not-tested"),
 }
+_DENIALS = _NO_VARIANT.keys() - {"none"}
 _VERDICT = re.compile(r"result|interpret|conclusion|finding|outcome|detect|comment|note|remark|flag", re.I)
 _OTHER_SAMPLE = re.compile(r"germline|\bnormal|previous|prior\b|earlier|baseline", re.I)
 _SILENT = re.compile(r"silent|^synonymous|intron|utr|flank|igr|^rna|stream|intergenic|non_coding", re.I)
@@ -73,7 +74,7 @@ def _objection(columns: Columns, cells: list[str], expected: Container[str] = ()
     if columns.status(cells) is Status.CANCELLED:
         return ""
     asides = (cell for name, cell in zip(columns.sheet.headings, cells, strict=False) if _is_verdict(name))
-    denials = (cell for cell in asides if spelling_key(cell) in _NO_VARIANT.keys() - {"none"})
+    denials = (cell for cell in asides if spelling_key(cell) in _DENIALS)
     for said in (*columns.cells(cells, "value"), *columns.cells(cells, "status"), *denials):
         if spelling_key(said) not in _PRESENT and spelling_key(said) not in expected:
             return f"It is reported as “{said}”."

@@ -44,11 +44,13 @@ def rightly_paired(table: CaseTable, entries: Iterable[Entry]) -> Iterator[Entry
     for patient, pair in zip(table.patients(), pairs, strict=True):
         for path in pair:
             owners[path].add(plain_id(patient or ""))
-    for index, (entry, pair) in enumerate(zip(entries, pairs, strict=True)):
+    listed = set()
+    for entry, pair in zip(entries, pairs, strict=True):
         is_read = entry.case.image is not None
         if is_read and any(len(owners[path]) > 1 for path in pair):
             yield entry._replace(objections=[_SHARED])
-        elif is_read and pairs.index(pair) < index:
+        elif is_read and pair in listed:
             yield entry._replace(objections=[_REPEATED])
         else:
             yield entry
+        listed.add(pair)
